@@ -1,0 +1,111 @@
+package attr
+
+import "slices"
+
+// Type is what an MQSC command acts on. The numbers are in the log.
+type Type uint8
+
+// The object types.
+const (
+	QMgr   Type = 1
+	QLocal Type = 2
+	// AnyQueue is DISPLAY QUEUE: queues of every type.
+	AnyQueue Type = 3
+	QAlias   Type = 4
+	QModel   Type = 5
+	Topic    Type = 6
+	Sub      Type = 7
+	// Retained is CLEAR TOPICSTR; its name is a topic string.
+	Retained Type = 8
+
+	// These can only be displayed, or for Conn stopped.
+	QStatus        Type = 9
+	QHandleStatus  Type = 10
+	SubStatus      Type = 11
+	TopicStatus    Type = 12 // named by a topic string, which may have wildcards
+	TopicSubStatus Type = 13
+	TopicPubStatus Type = 14
+	Conn           Type = 15 // named by 16 hex digits
+	ConnHandle     Type = 16
+	ConnAll        Type = 17 // each connection, then its handles
+
+	QRemote Type = 18
+	// AnyChannel is a channel of any type. DEFINE and ALTER name one of its
+	// members with CHLTYPE, as DISPLAY may.
+	AnyChannel      Type = 19
+	Sender          Type = 20
+	Receiver        Type = 21
+	ClusterSender   Type = 22
+	ClusterReceiver Type = 23
+	// These can only be displayed.
+	ChannelStatus Type = 24
+	ClusterQMgr   Type = 25
+	ClusterQueue  Type = 26
+	// QMgrCluster is RESET CLUSTER.
+	QMgrCluster Type = 27
+)
+
+// TypeDef describes an object type.
+type TypeDef struct {
+	Type     Type
+	Keyword  string
+	Synonyms []string
+	// Members are the types that a DISPLAY of this one covers, when it is not
+	// a type of its own.
+	Members []Type
+	// View is the value of DISPLAY's TYPE, or of CHLTYPE, that chooses this type among those
+	// with the same Keyword. The first of them is the default.
+	View string
+}
+
+// Types lists every object type.
+var Types = []TypeDef{
+	{Type: QMgr, Keyword: "QMGR"},
+	{Type: QLocal, Keyword: "QLOCAL", Synonyms: []string{"QL"}},
+	{Type: QAlias, Keyword: "QALIAS", Synonyms: []string{"QA"}},
+	{Type: QModel, Keyword: "QMODEL", Synonyms: []string{"QM"}},
+	{Type: AnyQueue, Keyword: "QUEUE", Synonyms: []string{"Q"}, Members: queues},
+	{Type: Topic, Keyword: "TOPIC"},
+	{Type: Sub, Keyword: "SUB"},
+	{Type: Retained, Keyword: "TOPICSTR"},
+	{Type: QStatus, Keyword: "QSTATUS", Synonyms: []string{"QS"}, View: "QUEUE"},
+	{Type: QHandleStatus, Keyword: "QSTATUS", View: "HANDLE"},
+	{Type: SubStatus, Keyword: "SBSTATUS", Synonyms: []string{"SUBSTATUS"}},
+	{Type: TopicStatus, Keyword: "TPSTATUS", Synonyms: []string{"TPS"}, View: "TOPIC"},
+	{Type: TopicSubStatus, Keyword: "TPSTATUS", View: "SUB"},
+	{Type: TopicPubStatus, Keyword: "TPSTATUS", View: "PUB"},
+	{Type: Conn, Keyword: "CONN", View: "CONN"},
+	{Type: ConnHandle, Keyword: "CONN", View: "HANDLE"},
+	{Type: ConnAll, Keyword: "CONN", View: "ALL", Members: []Type{Conn, ConnHandle}},
+	{Type: QRemote, Keyword: "QREMOTE", Synonyms: []string{"QR"}},
+	{Type: AnyChannel, Keyword: "CHANNEL", Synonyms: []string{"CHL"}, View: "ALL", Members: channels},
+	{Type: Sender, Keyword: "CHANNEL", View: "SDR"},
+	{Type: Receiver, Keyword: "CHANNEL", View: "RCVR"},
+	{Type: ClusterSender, Keyword: "CHANNEL", View: "CLUSSDR"},
+	{Type: ClusterReceiver, Keyword: "CHANNEL", View: "CLUSRCVR"},
+	{Type: ChannelStatus, Keyword: "CHSTATUS", Synonyms: []string{"CHS"}},
+	{Type: ClusterQMgr, Keyword: "CLUSQMGR"},
+	{Type: ClusterQueue, Keyword: "QCLUSTER", Synonyms: []string{"QC"}},
+	{Type: QMgrCluster, Keyword: "CLUSTER"},
+}
+
+func (t Type) def() TypeDef {
+	if i := slices.IndexFunc(Types, func(d TypeDef) bool { return d.Type == t }); i >= 0 {
+		return Types[i]
+	}
+	return TypeDef{}
+}
+
+// String returns the type's MQSC keyword, or "" if there is no such type.
+func (t Type) String() string { return t.def().Keyword }
+
+// Covers returns the types that a DISPLAY of t shows.
+func (t Type) Covers() []Type {
+	if members := t.def().Members; members != nil {
+		return members
+	}
+	return []Type{t}
+}
+
+// View returns the value of DISPLAY's TYPE that chooses t, or "".
+func (t Type) View() string { return t.def().View }

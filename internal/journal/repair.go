@@ -1,0 +1,328 @@
+package journal
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"os"
+	"slices"
+)
+
+// maxDamage bounds the memory of Damage. The rest is found by later reads.
+const maxDamage = 1 << 16
+
+type damageKey struct {
+	index  uint64
+	extent Extent
+}
+
+func isCorrupt(err error) bool {
+	_, ok := errors.AsType[*CorruptError](err)
+	return ok
+}
+
+// Damage returns the entries and kept bodies that have been found damaged and are
+// not yet repaired, in the order in which to repair them.
+func (j *Journal) Damage() []*CorruptError {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return slices.SortedFunc(maps.Values(j.damage), func(a, b *CorruptError) int {
+		return cmp.Or(cmp.Compare(a.Index, b.Index), compareExtents(a.Extent, b.Extent))
+	})
+}
+
+// note remembers the damage that err names, if any, and returns err.
+func (j *Journal) note(err error) error {
+	if damage, ok := errors.AsType[*CorruptError](err); ok {
+		j.noteAll([]*CorruptError{damage})
+	}
+	return err
+}
+
+func (j *Journal) noteAll(found []*CorruptError) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for _, damage := range found {
+		if len(j.damage) < maxDamage && (damage.Index > j.base.index || damage.Extent != Extent{}) {
+			j.damage[damageKey{damage.Index, damage.Extent}] = damage
+		}
+	}
+}
+
+// Repair writes a peer's copy of an entry over this journal's, if it is the same
+// entry, and else fails with ErrMismatch. Neighbouring entries may have to be
+// repaired in order. Sound bytes are written as they are, so a crash does no harm.
+func (j *Journal) Repair(r Record, chain Hash) error {
+	j.writing.Lock()
+	defer j.writing.Unlock()
+	s, err := j.surveyed(r.Index)
+	if err != nil {
+		return err
+	}
+	f, err := j.options.disk.Open(s.path, os.O_RDWR)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+
+	at, size := r.Index-s.first(), recordOverhead+int64(len(r.Data))
+	start, end := int64(s.offsets[at]), int64(s.offsets[at+1])
+	if base := j.currentBase(); start == unknownOffset && r.Index == base.index+1 {
+		start = base.end
+	}
+	unsettled := end == unknownOffset
+	switch {
+	case start == unknownOffset && end == unknownOffset:
+		return fmt.Errorf("cannot repair journal entry %d before entry %d", r.Index, r.Index-1)
+	case start == unknownOffset:
+		start = end - size
+	case end == unknownOffset:
+		end = start + size
+	}
+	own, known := s.recovered(f, r.Index)
+	if end-start != size || !s.hasRoom(int(at), start, end) || !j.fits(r, chain, own, known) {
+		return fmt.Errorf("%w: the copy of entry %d is not the entry that this journal holds", ErrMismatch, r.Index)
+	}
+	if !known {
+		own.position = 0 // all before it is synced by now
+	}
+	if err := j.overwrite(f, appendRecord(nil, s.salt, start, int(own.position), r, chain), start); err != nil {
+		return err
+	}
+	j.placeRepaired(r.Index, start, end)
+	if unsettled && r.Index < s.last() {
+		return nil // more is to come, and the table waits for it
+	}
+	if _, err = j.mendFrame(s.first()); err == nil && r.Index == s.last() {
+		_, err = j.mendFrame(r.Index + 1) // the next header repeats this entry's link
+	}
+	return err
+}
+
+// surveyed returns the segment of entry index with its offsets in memory, where a
+// damaged table cannot mislead. The caller holds writing.
+func (j *Journal) surveyed(index uint64) (s segment, err error) {
+	if err := j.changeable(); err != nil {
+		return s, err
+	}
+	err = j.fromDisk(index, func(found *segment, f file) (err error) {
+		if s = *found; s.offsets == nil {
+			_, err = s.surveyTo(f, s.last())
+		}
+		return err
+	})
+	if err == nil {
+		j.updateSegment(s.first(), func(held *segment) { held.offsets, held.end = s.offsets, s.end })
+	}
+	return s, err
+}
+
+func (j *Journal) updateSegment(first uint64, update func(*segment)) {
+	j.reading.Lock()
+	defer j.reading.Unlock()
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if at := j.segmentOf(first); at >= 0 && j.segments[at].first() == first {
+		update(&j.segments[at])
+	}
+}
+
+func (j *Journal) placeRepaired(index uint64, start, end int64) {
+	s, err := j.locate(index)
+	if err != nil {
+		return // retention has dropped it meanwhile
+	}
+	j.updateSegment(s.first(), func(s *segment) {
+		at := index - s.first()
+		s.offsets[at], s.offsets[at+1], s.end = uint32(start), uint32(end), max(s.end, end)
+		delete(j.damage, damageKey{index: index})
+	})
+}
+
+// hasRoom reports whether the record at this position can lie from start to end
+// without reaching into one whose place is known.
+func (s *segment) hasRoom(at int, start, end int64) bool {
+	known := func(offset uint32) bool { return offset != unknownOffset }
+	if next := slices.IndexFunc(s.offsets[at+1:], known); next >= 0 && end+int64(next)*recordOverhead > int64(s.offsets[at+1+next]) {
+		return false
+	}
+	before := at
+	for !known(s.offsets[before]) {
+		before--
+	}
+	return start >= int64(s.offsets[before])+int64(at-before)*recordOverhead && end <= math.MaxInt32
+}
+
+// fits reports whether r is the entry that belongs at its index. own is the header
+// that is there, if known.
+func (j *Journal) fits(r Record, chain Hash, own recordHeader, known bool) bool {
+	offered := link{r.Index, r.Term, chain}
+	before, anchored := j.recoveredLink(r.Index - 1)
+	if anchored && before.next(r) != offered {
+		return false
+	}
+	if known && own.link == offered {
+		return anchored || own.recordType == r.Type && own.dataSum == checksum(r.Data)
+	}
+	if !anchored {
+		return false
+	}
+	if batch, _ := j.readBatch(nil, r.Index+1, r.Index+1); len(batch) == 1 {
+		return offered.next(batch[0].Record).chain == batch[0].Chain
+	}
+	// Only the entry before it is left to go by. Raft allows one entry at an index
+	// that is committed, and one from the leader that wrote this log's last.
+	return !known && (r.Index <= j.Committed() || r.Term == j.LastTerm())
+}
+
+// RepairExtent writes a peer's copy of a kept body over this journal's, if it has
+// the extent's checksum, and else fails with ErrMismatch.
+func (j *Journal) RepairExtent(e Extent, body []byte) error {
+	if !e.matches(body) {
+		return fmt.Errorf("%w: a body of entry %d does not match its checksum", ErrMismatch, e.Index)
+	}
+	j.keeping.Lock()
+	defer j.keeping.Unlock()
+	if err := j.changeable(); err != nil {
+		return err
+	}
+	base := j.currentBase()
+	if e.Index > base.index {
+		return fmt.Errorf("entry %d is after the journal's base, and must be repaired whole", e.Index)
+	}
+	p := base.partOf(e.Index)
+	position, err := j.checkedPosition(p, e)
+	if err != nil {
+		return err
+	}
+	f, err := j.options.disk.Open(p.bodiesPath(j.dir), os.O_WRONLY|os.O_CREATE)
+	if err != nil {
+		return noSpace(err)
+	}
+	if err := errors.Join(j.overwrite(f, body, position), f.Close(), j.options.disk.SyncDir(j.dir)); err != nil {
+		return err
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	delete(j.damage, damageKey{e.Index, e})
+	return nil
+}
+
+func (j *Journal) checkedPosition(p *part, e Extent) (int64, error) {
+	if p == nil {
+		return 0, notKept(e)
+	}
+	if p.Table != 0 {
+		return j.lookUp(p, e)
+	}
+	rows, err := j.locateExtents(p, []Extent{e})
+	if err == nil && rows[0].position == unknownPosition {
+		return 0, fmt.Errorf("cannot repair a body of entry %d until the base is set again: its place is lost", e.Index)
+	}
+	return rows[0].position, err
+}
+
+func (j *Journal) overwrite(f file, b []byte, offset int64) error {
+	if err := j.withReserve(func() error { return write(f, b, offset) }); err != nil {
+		return err
+	}
+	if err := f.SyncData(); err != nil {
+		return j.fail(err)
+	}
+	return nil
+}
+
+// mend puts right damage that needs no peer, unless the journal is read-only.
+func (j *Journal) mend(damage *CorruptError, fix func() error) (*CorruptError, error) {
+	if j.changeable() != nil {
+		return damage, nil
+	}
+	err := fix()
+	if damage.Mended = err == nil; damage.Mended {
+		j.options.Logger.Warn("mended the journal", "damage", damage)
+	}
+	return damage, err
+}
+
+// frame is how a segment's header, table and trailer differ from what they should be.
+type frame struct {
+	segment
+	damage       *CorruptError
+	header, seal []byte // to be written, if not nil
+}
+
+// checkFrame compares the frame of the segment that begins at first with its records.
+func (j *Journal) checkFrame(first uint64) (fr frame, err error) {
+	j.mu.Lock()
+	at := j.segmentOf(first)
+	if at < 0 || j.segments[at].first() != first {
+		j.mu.Unlock()
+		return fr, nil
+	}
+	fr.segment = j.segments[at]
+	sealed, base := at < len(j.segments)-1, j.base.index
+	j.mu.Unlock()
+	if j.readOnly && !sealed && fr.count == 0 {
+		return fr, nil // it need not exist
+	}
+	f, err := j.options.disk.Open(fr.path, os.O_RDONLY)
+	if err != nil {
+		return fr, unlessAbsent(err)
+	}
+	defer f.Close()
+
+	if _, err := readSegmentHeader(f, j.dir, first); isCorrupt(err) {
+		fr.damage = fr.corrupt(0, 0, errSegmentHeader)
+		// What comes before the base is of no more use, and may stay unknown.
+		if before, ok := j.recoveredLink(first - 1); ok {
+			fr.before, fr.headless = before, false
+		}
+		if !fr.headless || first <= base {
+			fr.header = fr.encodeHeader()
+		}
+	}
+	if !sealed {
+		return fr, nil
+	}
+	if _, err := fr.surveyTo(f, fr.last()); err != nil {
+		return fr, err
+	}
+	if slices.Contains(fr.offsets[min(max(base+1, first)-first, uint64(fr.count)):], unknownOffset) {
+		return fr, nil // entries must be repaired first
+	}
+	seal := fr.segment.seal()
+	if b, _ := readUpTo(f, fr.end, int64(len(seal))+1); !bytes.Equal(b, seal) {
+		fr.damage, fr.seal = cmp.Or(fr.damage, fr.corrupt(0, fr.end, errTable)), seal
+	}
+	return fr, nil
+}
+
+// mendFrame rebuilds a segment's frame, if it is damaged. The caller holds writing.
+func (j *Journal) mendFrame(first uint64) (*CorruptError, error) {
+	fr, err := j.checkFrame(first)
+	if err != nil || fr.header == nil && fr.seal == nil {
+		return fr.damage, err
+	}
+	return j.mend(fr.damage, func() error {
+		f, err := j.options.disk.Open(fr.path, os.O_WRONLY)
+		if err != nil {
+			return err
+		}
+		defer f.Close()
+		if fr.header != nil {
+			err = j.overwrite(f, fr.header, 0)
+		}
+		if err == nil && fr.seal != nil {
+			if err = j.overwrite(f, fr.seal, fr.end); err == nil {
+				err = f.Truncate(fr.end + int64(len(fr.seal)))
+			}
+		}
+		if err == nil {
+			j.updateSegment(first, func(s *segment) { s.before, s.headless = fr.before, fr.headless })
+		}
+		return err
+	})
+}

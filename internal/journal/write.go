@@ -1,0 +1,182 @@
+package journal
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+)
+
+const (
+	// A sync that changes the file's size costs a commit of the file system's own
+	// journal. So while appends are small, one that reaches the end of the file
+	// brings zeros for the next ones to overwrite. For large appends that would
+	// double the I/O and save little.
+	smallAppendBytes = 32 << 10
+	// The zeros grow with the segment, so that a new journal stays small.
+	minAheadBytes = 32 << 10
+	maxAheadBytes = 512 << 10
+
+	// maxKeptBufferBytes covers a usual append. A larger buffer is let go.
+	maxKeptBufferBytes = 16 << 20
+)
+
+// writer is the active segment's file, and memory that appends reuse.
+type writer struct {
+	file   file
+	size   int64 // of the file, with the zeros written ahead
+	peak   int64 // the size of the largest recent append, fading with each one since
+	buffer []byte
+	chains []Hash
+}
+
+// Append adds records, which must follow the last index without a gap, by one
+// write and one sync. The journal keeps their Data, which must not change
+// afterwards. ErrNoSpace changes nothing. Once a write or a sync has failed in any
+// other way, every later change fails.
+func (j *Journal) Append(records []Record) error {
+	j.writing.Lock()
+	defer j.writing.Unlock()
+
+	j.mu.Lock()
+	s, head, err := *j.active(), j.head, j.writable()
+	j.mu.Unlock()
+	if err != nil || len(records) == 0 {
+		return err
+	}
+	size, err := appendSize(head.index, records)
+	if err != nil {
+		return err
+	}
+	if s.count > 0 && s.end+size > j.options.SegmentBytes {
+		if s, err = j.roll(s, head); err != nil {
+			return j.failUnlessFull(err)
+		}
+		j.makeReserve()
+	}
+	if head, err = j.writer.append(&s, head, records, size, j.options.SegmentBytes); err != nil {
+		return j.failUnlessFull(err)
+	}
+	j.publish(records, head)
+	return nil
+}
+
+func appendSize(last uint64, records []Record) (int64, error) {
+	var size int64
+	for _, r := range records {
+		if last++; r.Index != last {
+			return 0, fmt.Errorf("cannot append entry %d to the journal: entry %d comes next", r.Index, last)
+		}
+		size += recordOverhead + int64(len(r.Data))
+	}
+	if size > maxAppendBytes {
+		return 0, fmt.Errorf("cannot append %d bytes to the journal at once: the limit is %d", size, maxAppendBytes)
+	}
+	return size, nil
+}
+
+// append writes records, of this size, at the end of s. It returns the new head.
+func (w *writer) append(s *segment, head link, records []Record, size, segmentBytes int64) (link, error) {
+	w.peak = max(size, w.peak-w.peak/16)
+	var ahead int64
+	if end := s.end + size; end > w.size && w.peak <= smallAppendBytes {
+		ahead = min(max(end, minAheadBytes), maxAheadBytes, max(segmentBytes-end, 0))
+	}
+
+	b := slices.Grow(w.buffer[:0], int(size+ahead))
+	w.chains = w.chains[:0]
+	for position, r := range records {
+		head = head.next(r)
+		w.chains = append(w.chains, head.chain)
+		b = appendRecord(b, s.salt, s.end+int64(len(b)), position, r, head.chain)
+	}
+	b = b[:size+ahead]
+	clear(b[size:])
+	if cap(b) <= maxKeptBufferBytes {
+		w.buffer = b
+	}
+	err := write(w.file, b, s.end)
+	if errors.Is(err, ErrNoSpace) && ahead > 0 {
+		b = b[:size]
+		err = write(w.file, b, s.end)
+	}
+	if err != nil {
+		return head, w.takeBack(s.end, err)
+	}
+	w.size = max(w.size, s.end+int64(len(b)))
+	return head, w.file.SyncData()
+}
+
+// takeBack removes what a write that found the disk full has left after end. It
+// returns the write's error, unless that fails too.
+func (w *writer) takeBack(end int64, err error) error {
+	if errors.Is(err, ErrNoSpace) {
+		return cmp.Or(w.cut(end), err)
+	}
+	return err
+}
+
+// cut durably ends the file at size, so that no old byte can follow a new record.
+func (w *writer) cut(size int64) error {
+	if err := w.file.Truncate(size); err != nil {
+		return err
+	}
+	w.size = size
+	return w.file.SyncData()
+}
+
+// switchTo has the writer go on in s, whose file ends with its records.
+func (w *writer) switchTo(d disk, s *segment) error {
+	f, err := d.Open(s.path, os.O_WRONLY)
+	if err != nil {
+		return err
+	}
+	old := w.file
+	w.file, w.size = f, s.end
+	return old.Close()
+}
+
+// publish shows readers the records that the writer has just synced.
+func (j *Journal) publish(records []Record, head link) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	s := j.active()
+	for i, r := range records {
+		s.count++
+		s.end += recordOverhead + int64(len(r.Data))
+		s.offsets = append(s.offsets, uint32(s.end))
+		j.cache.add(cached{r, j.writer.chains[i]}, j.options.CacheBytes)
+	}
+	j.head = head
+	if head.index >= j.owed {
+		j.owed = 0
+	}
+	j.scheduleMark()
+}
+
+// roll seals the full segment and begins the next. The seal is durable first, so
+// only the last segment can ever be without one.
+func (j *Journal) roll(full segment, head link) (segment, error) {
+	seal := full.seal()
+	if err := write(j.writer.file, seal, full.end); err != nil {
+		return segment{}, j.writer.takeBack(full.end, err)
+	}
+	if err := j.writer.cut(full.end + int64(len(seal))); err != nil {
+		return segment{}, err
+	}
+	next, err := createSegment(j.options.disk, j.dir, head)
+	if err != nil {
+		return segment{}, j.writer.takeBack(full.end, err)
+	}
+	if err := j.writer.switchTo(j.options.disk, &next); err != nil {
+		return segment{}, err
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if !slices.Contains(full.offsets, unknownOffset) {
+		j.active().offsets = nil
+	}
+	j.segments = append(j.segments, next)
+	return next, nil
+}

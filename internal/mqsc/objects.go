@@ -1,0 +1,191 @@
+package mqsc
+
+import (
+	"strings"
+
+	"raftmq/commands"
+	"raftmq/internal/attr"
+	"raftmq/mq"
+)
+
+// object is what MQSC knows of an object type besides its attributes.
+type object struct {
+	// name is the form of the object's name, or nil if it has none.
+	name *attr.Def
+	// identity lists the keywords that DISPLAY shows unasked.
+	identity []string
+	done     outcomes
+}
+
+// outcomes has the verbs that apply to a type, each with the line that reports
+// its success.
+type outcomes map[commands.Kind]string
+
+// The forms of name.
+var (
+	objectName       = &attr.Def{Kind: attr.Name}
+	channelName      = &attr.Def{Kind: attr.Name, Max: attr.MaxChannelNameLength}
+	subscriptionName = &attr.Def{Kind: attr.Text, Max: attr.MaxLongText}
+	topicString      = &attr.Def{Kind: attr.TopicString, Max: attr.MaxLongText}
+	connectionID     = &attr.Def{Kind: attr.Hex, Max: connectionIDDigits / 2}
+)
+
+const connectionIDDigits = 16
+
+const (
+	queueCreated   = "AMQ8006I: IBM MQ queue created."
+	queueChanged   = "AMQ8008I: IBM MQ queue changed."
+	queueDeleted   = "AMQ8007I: IBM MQ queue deleted."
+	queueDisplayed = "AMQ8409I: Display Queue details."
+	connDisplayed  = "AMQ8276I: Display Connection details."
+)
+
+var (
+	queueIdentity = []string{"QUEUE", "TYPE"}
+	connIdentity  = []string{"CONN", "TYPE"}
+
+	// Alias, model and remote queues have no messages to clear.
+	emptyQueue = object{objectName, queueIdentity, outcomes{
+		commands.KindDefine:  queueCreated,
+		commands.KindAlter:   queueChanged,
+		commands.KindDelete:  queueDeleted,
+		commands.KindDisplay: queueDisplayed,
+	}}
+	queueStatus = object{objectName, queueIdentity, outcomes{commands.KindDisplay: "AMQ8450I: Display queue status details."}}
+	topicStatus = object{topicString, []string{"TOPICSTR", "TYPE"}, outcomes{commands.KindDisplay: "AMQ8754I: Display topic status details."}}
+	channel     = object{channelName, []string{"CHANNEL", "CHLTYPE"}, outcomes{
+		commands.KindDefine:  "AMQ8014I: IBM MQ channel created.",
+		commands.KindAlter:   "AMQ8016I: IBM MQ channel changed.",
+		commands.KindDelete:  "AMQ8015I: IBM MQ channel deleted.",
+		commands.KindDisplay: "AMQ8414I: Display Channel details.",
+		commands.KindStart:   "AMQ8018I: Start IBM MQ channel accepted.",
+		commands.KindStop:    "AMQ8019I: Stop IBM MQ channel accepted.",
+		commands.KindPing:    "AMQ8020I: Ping IBM MQ channel complete.",
+		commands.KindReset:   "AMQ8023I: IBM MQ channel reset.",
+		commands.KindResolve: "AMQ8025I: IBM MQ channel resolved.",
+	}}
+	connHandles = object{connectionID, connIdentity, outcomes{commands.KindDisplay: connDisplayed}}
+)
+
+// objects has a row for each of attr.Types.
+var objects = map[attr.Type]object{
+	attr.QMgr: {nil, []string{"QMNAME"}, outcomes{
+		commands.KindAlter:   "AMQ8005I: IBM MQ queue manager changed.",
+		commands.KindDisplay: "AMQ8408I: Display Queue Manager details.",
+		commands.KindSuspend: "AMQ8557I: SUSPEND QUEUE MANAGER accepted.",
+		commands.KindResume:  "AMQ8556I: RESUME QUEUE MANAGER accepted.",
+	}},
+	attr.QLocal: {objectName, queueIdentity, outcomes{
+		commands.KindDefine:  queueCreated,
+		commands.KindAlter:   queueChanged,
+		commands.KindDelete:  queueDeleted,
+		commands.KindClear:   "AMQ8022I: IBM MQ queue cleared.",
+		commands.KindDisplay: queueDisplayed,
+	}},
+	attr.QAlias:   emptyQueue,
+	attr.QModel:   emptyQueue,
+	attr.QRemote:  emptyQueue,
+	attr.AnyQueue: {objectName, queueIdentity, outcomes{commands.KindDisplay: queueDisplayed}},
+	attr.Topic: {objectName, []string{"TOPIC", "TYPE"}, outcomes{
+		commands.KindDefine:  "AMQ8690I: IBM MQ topic created.",
+		commands.KindAlter:   "AMQ8691I: IBM MQ topic changed.",
+		commands.KindDelete:  "AMQ8692I: IBM MQ topic deleted.",
+		commands.KindDisplay: "AMQ8633I: Display topic details.",
+	}},
+	attr.Sub: {subscriptionName, []string{"SUB"}, outcomes{
+		commands.KindDefine:  "AMQ8094I: IBM MQ subscription created.",
+		commands.KindAlter:   "AMQ8098I: IBM MQ subscription changed.",
+		commands.KindDelete:  "AMQ8095I: IBM MQ subscription deleted.",
+		commands.KindDisplay: "AMQ8096I: IBM MQ subscription inquired.",
+	}},
+	attr.Retained:       {topicString, nil, outcomes{commands.KindClear: "AMQ8624I: IBM MQ topic string cleared."}},
+	attr.QStatus:        queueStatus,
+	attr.QHandleStatus:  queueStatus,
+	attr.SubStatus:      {subscriptionName, []string{"SUB"}, outcomes{commands.KindDisplay: "AMQ8099I: IBM MQ subscription status inquired."}},
+	attr.TopicStatus:    topicStatus,
+	attr.TopicSubStatus: topicStatus,
+	attr.TopicPubStatus: topicStatus,
+	attr.Conn: {connectionID, connIdentity, outcomes{
+		commands.KindDisplay: connDisplayed,
+		commands.KindStop:    "AMQ8457I: IBM MQ connection stopped.",
+	}},
+	attr.ConnHandle: connHandles,
+	attr.ConnAll:    connHandles,
+
+	attr.AnyChannel:      channel,
+	attr.Sender:          channel,
+	attr.Receiver:        channel,
+	attr.ClusterSender:   channel,
+	attr.ClusterReceiver: channel,
+	attr.ChannelStatus:   {channelName, []string{"CHANNEL"}, outcomes{commands.KindDisplay: "AMQ8417I: Display Channel Status details."}},
+	attr.ClusterQMgr:     {objectName, []string{"CLUSQMGR"}, outcomes{commands.KindDisplay: "AMQ8441I: Display Cluster Queue Manager details."}},
+	attr.ClusterQueue:    {objectName, queueIdentity, outcomes{commands.KindDisplay: queueDisplayed}},
+	attr.QMgrCluster:     {objectName, nil, outcomes{commands.KindReset: "AMQ8559I: RESET CLUSTER accepted."}},
+}
+
+// name checks the object's name, which a read may end with a *.
+func (p *parser) name(given parameter) (string, *commands.Refusal) {
+	form := objects[p.typ].name
+	switch {
+	case form == nil && given.bracketed:
+		return "", syntaxError(given.span, "%s takes no name: leave out the brackets", p.title())
+	case form == nil:
+		return "", nil
+	case len(given.values) == 0:
+		return "", syntaxError(given.span, "%s needs %s", p.title(), p.nameAdvice(form))
+	case len(given.values) > 1 && form.Textual():
+		return "", syntaxError(given.span, "%s must hold one name: put it in quotes, and write '' for an apostrophe", p.written(given.span))
+	case len(given.values) > 1:
+		return "", syntaxError(given.span, "%s must hold one name, with any * inside its quotes: give %s", p.written(given.span), form.Expects())
+	}
+	switch name := given.values[0]; form {
+	case topicString:
+		return name.text, p.checkTopic(name)
+	case subscriptionName:
+		if name.text == "" || !form.Allows(attr.Word(name.text)) {
+			return "", refuse(mq.SubscriptionNameError, name.span, "%s cannot name a subscription: give 1 to %d bytes", p.written(name.span), form.Max)
+		}
+		return name.text, nil
+	default:
+		return p.genericName(form, name)
+	}
+}
+
+func (p *parser) nameAdvice(form *attr.Def) string {
+	switch read := p.verb.kind.Read(); {
+	case form == topicString && read:
+		return "a topic string in brackets, or " + p.typ.String() + "('#') for all"
+	case form == topicString:
+		return "a topic string in brackets, as in " + p.typ.String() + "('a/b')"
+	case read:
+		return "a name in brackets, or " + p.typ.String() + "(*) for all"
+	case form == connectionID:
+		return "a connection's id in brackets, as DISPLAY CONN(*) shows it"
+	default:
+		return "a name in brackets, as in " + p.typ.String() + "(NAME)"
+	}
+}
+
+// genericName checks a name in which a * cannot be an ordinary character.
+func (p *parser) genericName(form *attr.Def, given token) (string, *commands.Refusal) {
+	at, name := given.span, strings.TrimRight(given.text, " ")
+	stem, generic := strings.CutSuffix(name, "*")
+	switch {
+	case strings.Contains(name, "*") && !p.verb.kind.Read():
+		return "", refuse(mq.AttributeValueError, at, "%s is a generic name, which only DISPLAY takes: name one object", p.written(at))
+	case strings.Contains(stem, "*"):
+		return "", refuse(mq.AttributeValueError, at, "%s is not a generic name: give one *, at the end", p.written(at))
+	case form == connectionID:
+		if !isHex(fold(stem)) || len(stem) > connectionIDDigits || len(stem) < connectionIDDigits && !generic {
+			return "", refuse(mq.AttributeValueError, at, "%s is not a connection's id: give the %d hex digits that DISPLAY CONN(*) shows", p.written(at), connectionIDDigits)
+		}
+		return fold(name), nil
+	case form == channelName && len(stem) > int(form.Max):
+		return "", refuse(mq.AttributeValueError, at, "%s is too long: a channel's name has up to %d characters", p.written(at), form.Max)
+	case stem == "" && !generic || !form.Allows(attr.Word(stem)):
+		return "", refuse(mq.AttributeValueError, at, "%s is not a valid name: give %s", p.written(at), form.Expects())
+	}
+	return name, nil
+}
+
+func isHex(text string) bool { return strings.Trim(text, "0123456789ABCDEF") == "" }

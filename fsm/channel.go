@@ -1,0 +1,249 @@
+package fsm
+
+import (
+	"cmp"
+	"slices"
+
+	"raftmq/commands"
+	"raftmq/internal/attr"
+	"raftmq/mq"
+)
+
+// channel is one end of a link between two queue managers.
+type channel struct {
+	channelState
+	qmgr *qmgr
+
+	// Derived: the sender's mover, or the receiver's for each peer.
+	handles map[*handle]struct{}
+}
+
+// channelState is what a checkpoint holds of a channel.
+type channelState struct {
+	object
+	stopped bool  // by STOP CHANNEL, or by a fault
+	reset   int64 // the wall time of a RESET that has not been acted on
+
+	// Of a sender.
+	started   bool
+	automatic bool   // made for a member of a cluster, not by DEFINE
+	member    string // that a cluster sender leads to, once that is known
+	revision  uint64
+	run       uint64
+	progress
+	inFlight []placed // numbered from confirmed+1
+	status   commands.ChannelStatus
+	problem  *refusal
+	pings    []ping
+
+	// Of a receiver.
+	peers []peer
+}
+
+// progress is how far one sender's messages have come.
+type progress struct {
+	partner           string // the queue manager at the other end
+	confirmed         uint64 // the number of the last message that arrived
+	messages, batches uint64
+	lastMessage       int64 // wall time
+}
+
+// ping is a PING CHANNEL that waits for its answer.
+type ping struct {
+	conn commands.ConnID
+	seq  uint64
+}
+
+func (o *object) sends() bool { return o.typ == attr.Sender || o.typ == attr.ClusterSender }
+
+func (o *object) isTemplate() bool { return o.name == defaultObjects[o.typ] }
+
+func (ch *channel) transmissionQueue() string {
+	if ch.typ == attr.ClusterSender {
+		return clusterTransmissionQueue(ch.name)
+	}
+	return ch.get(attr.TransmissionQueue).Text
+}
+
+func (qm *qmgr) addChannel(state channelState) *channel {
+	ch := &channel{channelState: state, qmgr: qm}
+	qm.channels.Set(ch.name, ch)
+	return ch
+}
+
+func (m *Machine) dropChannel(ch *channel) {
+	m.closeChannelHandles(ch, func(*handle) bool { return true })
+	m.rewind(ch)
+	m.answerPings(ch, &refusal{Reason: mq.UnknownObjectName, Object: ch.name})
+	ch.qmgr.channels.Delete(ch.name)
+}
+
+func (m *Machine) closeChannelHandles(ch *channel, chosen func(*handle) bool) {
+	for _, h := range sortedHandles(ch.handles) {
+		if chosen(h) {
+			m.closeHandle(h)
+		}
+	}
+}
+
+// useChannel returns a mover's handle on a sender, or on a receiver.
+func (m *Machine) useChannel(c *connection, id uint64, sending bool) (*handle, *refusal) {
+	h := c.handles[id]
+	if h == nil || h.channel == nil || h.channel.sends() != sending {
+		return nil, &refusal{Reason: mq.HandleError, Cause: commands.CauseChannel}
+	}
+	m.outcome.Object = h.channel.name
+	return h, nil
+}
+
+// channelFamily administers channels. It does not see the automatic ones.
+type channelFamily struct{}
+
+func (channelFamily) find(qm *qmgr, name string) (*object, *refusal) {
+	ch, refused := find(&qm.channels, name)
+	switch {
+	case refused != nil:
+		return nil, refused
+	case ch.automatic:
+		return nil, &refusal{Reason: mq.UnknownObjectName, Object: name}
+	}
+	return &ch.object, nil
+}
+
+func checkChannel(o *object) *refusal {
+	var needed []attr.ID
+	switch o.typ {
+	case attr.Sender:
+		needed = []attr.ID{attr.ConnectionName, attr.TransmissionQueue}
+	case attr.ClusterSender, attr.ClusterReceiver:
+		needed = []attr.ID{attr.ConnectionName}
+	}
+	if !attr.ValidName(o.name) || len(o.name) > attr.MaxChannelNameLength {
+		return &refusal{Reason: mq.ObjectNameError, Object: o.name}
+	}
+	for _, id := range needed {
+		if o.get(id).Text == "" && !o.isTemplate() {
+			return &refusal{Reason: mq.AttributeValueError, Cause: commands.CauseRequired, Object: o.name, Other: o.typ.Attr(id).Keyword}
+		}
+	}
+	return nil
+}
+
+func (channelFamily) create(m *Machine, by actor, o object) (change, *refusal) {
+	qm := by.qmgr
+	automatic, _ := qm.channels.Get(o.name)
+	switch {
+	case automatic != nil && o.typ != attr.ClusterSender:
+		return nil, &refusal{Reason: mq.ObjectWrongType, Object: o.name, Other: "CLUSSDR"}
+	case qm.channels.Len() >= maxChannels:
+		return nil, tooManyObjects(maxChannels)
+	}
+	return func() {
+		if automatic != nil {
+			o.id = automatic.id // by which its receiver knows it
+			automatic.object, automatic.automatic = o, false
+		} else if ch := qm.addChannel(channelState{object: o, started: o.typ == attr.ClusterSender}); ch.started {
+			m.provideTransmissionQueue(ch)
+		}
+	}, checkChannel(&o)
+}
+
+func (channelFamily) redefine(_ *Machine, by actor, next object, _ bool) (change, *refusal) {
+	ch, _ := by.qmgr.channels.Get(next.name)
+	return func() {
+		if !slices.Equal(ch.settings, next.settings) {
+			ch.revision++
+		}
+		if ch.cluster() != next.cluster() {
+			ch.member = ""
+		}
+		ch.object = next
+	}, checkChannel(&next)
+}
+
+func (channelFamily) remove(m *Machine, by actor, cmd *commands.Delete) (change, *refusal) {
+	switch ch, _ := by.qmgr.channels.Get(cmd.Name); {
+	case ch.member != "":
+		return func() { ch.automatic = true }, nil // the member still needs a sender
+	case ch.started && ch.typ == attr.Sender:
+		return nil, &refusal{Reason: mq.ChannelInUse, Object: ch.name}
+	case len(ch.inFlight) > 0:
+		return nil, &refusal{Reason: mq.ChannelInUse, Cause: commands.CauseUncommitted, Object: ch.name, Actual: int64(len(ch.inFlight))}
+	default:
+		return func() { m.dropChannel(ch) }, nil
+	}
+}
+
+// controlChannel is START, STOP, PING, RESET and RESOLVE.
+func (m *Machine) controlChannel(by actor, command commands.AdminCommand) (change, *refusal) {
+	ch, refused := find(&by.qmgr.channels, command.Administered().Name)
+	if refused != nil {
+		return nil, refused
+	}
+	m.effects.Reconfigured = true
+	_, pings := command.(*commands.Ping)
+	resolve, resolves := command.(*commands.Resolve)
+	if ch.isTemplate() || (pings || resolves) && !ch.sends() {
+		return nil, &refusal{Reason: mq.ObjectWrongType, Cause: commands.CauseChannel, Object: ch.name}
+	}
+	switch command.(type) {
+	case *commands.Start:
+		return m.startChannel(ch)
+	case *commands.Stop:
+		return func() { m.stopChannel(ch, nil) }, nil
+	case *commands.Reset:
+		return func() { ch.reset, ch.revision = max(m.wall, 1), ch.revision+1 }, nil
+	case *commands.Ping:
+		if len(ch.pings) >= maxPings || command.Administered().Scope == "*" {
+			return nil, &refusal{Reason: mq.ResourceProblem, Cause: commands.CauseChannel, Object: ch.name, Limit: maxPings}
+		}
+		return func() { ch.pings, m.outcome.Status = append(ch.pings, ping{by.conn.id, by.conn.applied}), Waiting }, nil
+	case *commands.Resolve:
+		if ch.started {
+			return nil, &refusal{Reason: mq.ChannelInUse, Object: ch.name}
+		}
+		return func() {
+			if m.closeChannelHandles(ch, func(*handle) bool { return true }); resolve.Commit {
+				m.arrived(ch, by.conn, len(ch.inFlight))
+			}
+			m.rewind(ch)
+		}, nil
+	}
+	return nil, wrongCommand(attr.AnyChannel)
+}
+
+func (m *Machine) startChannel(ch *channel) (change, *refusal) {
+	var refused *refusal
+	if ch.typ == attr.Sender {
+		_, refused = ch.qmgr.findTransmissionQueue(ch.transmissionQueue())
+	}
+	return func() {
+		if ch.typ == attr.ClusterSender {
+			m.provideTransmissionQueue(ch)
+		}
+		if ch.sends() && (!ch.started || ch.status == commands.ChannelRetrying) {
+			ch.started, ch.status, ch.problem = true, commands.ChannelStarting, nil
+			ch.revision++
+		}
+		ch.stopped = false
+	}, refused
+}
+
+// stopChannel lets no more messages set out. A sender's mover keeps its handle,
+// to report on those that have.
+func (m *Machine) stopChannel(ch *channel, why *refusal) {
+	ch.started, ch.stopped, ch.problem = false, true, cmp.Or(why, ch.problem)
+	m.effects.Reconfigured = true
+	for _, h := range sortedHandles(ch.handles) {
+		m.endHandleWaits(h, refusal{Reason: mq.ChannelNotAvailable})
+	}
+}
+
+func (m *Machine) answerPings(ch *channel, why *refusal) {
+	for _, p := range ch.pings {
+		if c := m.connections[p.conn]; c != nil {
+			m.send(c, outgoing{kind: commands.Answer, seq: p.seq, details: &details{refusal: why, command: commands.KindPing, typ: attr.AnyChannel}})
+		}
+	}
+	ch.pings, m.effects.Reconfigured = nil, true
+}

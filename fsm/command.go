@@ -1,0 +1,141 @@
+package fsm
+
+import (
+	"raftmq/commands"
+	"raftmq/mq"
+)
+
+// applyNext applies a connection's next command.
+func (m *Machine) applyNext(c *connection, e *commands.Envelope) {
+	if cmd, ok := e.Command.(*commands.Cancel); ok {
+		// Before the confirmation, which would settle the cancelled get.
+		m.cancel(c, cmd)
+	}
+	m.confirm(c, e.Confirm)
+
+	if _, ok := e.Command.(*commands.Disconnect); ok {
+		m.disconnect(c, e.Seq, nil)
+		return
+	}
+	reply := outgoing{kind: commands.Answer, seq: e.Seq}
+	refused, answered := m.perform(c, e, &reply)
+	if refused != nil {
+		m.outcome.refuse(refused)
+		reply.rare().refusal = refused
+	}
+	if m.outcome.Status == Duplicate {
+		reply.rare().duplicate = true
+	}
+	if refused != nil || !answered {
+		m.send(c, reply)
+	}
+	m.boundOutbox(c)
+}
+
+// perform runs a command, and fills in its reply. answered says that the command
+// answers by itself, now or later, or needs no answer; a refusal is sent anyway.
+func (m *Machine) perform(c *connection, e *commands.Envelope, reply *outgoing) (refused *refusal, answered bool) {
+	switch cmd := e.Command.(type) {
+	case *commands.Put:
+		reply.msgID, refused = m.put(c, cmd, e.Extent)
+	case *commands.Chunk:
+		c.addChunk(e.Extent)
+		return nil, true
+	case *commands.Get:
+		return m.get(c, e.Seq, cmd), true
+	case *commands.Consume:
+		return m.consume(c, e.Seq, cmd), true
+	case *commands.Credit:
+		m.credit(c, cmd)
+		return nil, true
+	case *commands.Confirm:
+		return nil, true
+	case *commands.Cancel:
+	case *commands.Settle:
+		refused = m.settle(c, cmd)
+	case *commands.Commit:
+		refused = m.commit(c, cmd)
+	case *commands.Backout:
+		m.backout(c, cmd.UOW)
+	case *commands.Close:
+		refused = m.close(c, cmd)
+	case *commands.Transfer:
+		if refused = m.transfer(c, cmd, e.Extent, reply); !cmd.Last {
+			if refused != nil {
+				m.outcome.refuse(refused)
+			}
+			return nil, true
+		}
+	default:
+		refused = m.performRare(c, e, reply.rare())
+		if reply.details.command == commands.KindChunk {
+			m.outcome.refuse(refused) // its put is refused in turn, and that is the answer
+			return nil, true
+		}
+		return refused, m.outcome.Status == Waiting
+	}
+	return refused, false
+}
+
+// performRare has the commands whose answers have details.
+func (m *Machine) performRare(c *connection, e *commands.Envelope, answer *details) (refused *refusal) {
+	switch cmd := e.Command.(type) {
+	case *commands.Open:
+		answer.name, answer.dynamic, refused = m.open(c, e.Seq, cmd)
+	case *commands.Subscribe:
+		answer.name, refused = m.subscribe(c, e.Seq, cmd)
+	case *commands.Move:
+		answer.moved, refused = m.move(c, cmd)
+	case *commands.Refused:
+		answer.command, refused = cmd.Command, m.refusedAtDoor(c, cmd)
+	case commands.AdminCommand:
+		admin := cmd.Administered()
+		*answer = details{command: cmd.Kind(), typ: admin.Type, note: admin.Note}
+		refused = m.administer(c, cmd)
+	case *commands.CreateQueueManager:
+		refused = m.createQMgr(c, cmd.Name)
+	case *commands.DeleteQueueManager:
+		refused = m.deleteQMgr(c, cmd)
+	case *commands.OpenSender:
+		answer.channel, refused = m.openSender(c, e.Seq, cmd)
+	case *commands.Report:
+		answer.channel, refused = m.report(c, cmd)
+	case *commands.Pinged:
+		refused = m.pinged(c, cmd)
+	case *commands.OpenReceiver:
+		refused = m.openReceiver(c, e.Seq, cmd, answer)
+	case *commands.Learn:
+		refused = m.learn(c, cmd)
+	default:
+		refused = &refusal{Reason: mq.UnexpectedError}
+	}
+	return refused
+}
+
+// read answers a command that changes nothing.
+func (m *Machine) read(c *connection, e *commands.Envelope) {
+	if !m.answer {
+		return
+	}
+	var reply commands.Reply
+	switch cmd := e.Command.(type) {
+	case *commands.Adverts:
+		reply = m.nextAdvert(c, cmd)
+	case *commands.Browse:
+		reply = m.browse(c, cmd)
+	case *commands.Inquire:
+		reply = m.inquire(c, cmd)
+	case *commands.Display:
+		m.outcome.Object = cmd.Name
+		reply = m.display(c.qmgr, cmd)
+	case *commands.Refused:
+		reply = commands.Reply{Command: cmd.Command, Refusal: &cmd.Refusal}
+	default:
+		reply.Refusal = &refusal{Reason: mq.UnexpectedError}
+	}
+	if reply.Refusal != nil {
+		m.outcome.refuse(reply.Refusal)
+	}
+	reply.Kind, reply.Seq = commands.ReadAnswer, e.Seq
+	m.tell(c, reply)
+}

@@ -1,0 +1,169 @@
+package fsm
+
+import (
+	"cmp"
+	"container/list"
+	"slices"
+
+	"raftmq/commands"
+	"raftmq/mq"
+)
+
+// joinLine puts a waiter that is in no line at the back of its state's.
+func (m *Machine) joinLine(w *waiter, state waiterState) {
+	m.turn++
+	w.state, w.turn = state, m.turn
+	m.standInLine(w)
+}
+
+// lines returns where the waiter stands when it is hungry: with those that want
+// the same.
+func (w *waiter) lines() map[commands.Match]*list.List {
+	lines := &w.handle.queue.hungry
+	if w.selector != nil {
+		lines = &w.handle.queue.selecting
+	}
+	if *lines == nil {
+		*lines = map[commands.Match]*list.List{}
+	}
+	return *lines
+}
+
+func (m *Machine) standInLine(w *waiter) {
+	switch w.state {
+	case searching:
+		w.handle.queue.track(&w.cursor, true)
+		w.place = m.searching.PushBack(w)
+	case hungry:
+		line := w.lines()[w.match]
+		if line == nil {
+			line = list.New()
+			w.lines()[w.match] = line
+		}
+		w.place = line.PushBack(w)
+		if w.deadline != never {
+			m.deadlines.Set(w)
+		}
+	}
+}
+
+func (m *Machine) leaveLine(w *waiter) {
+	switch w.state {
+	case searching:
+		w.handle.queue.track(&w.cursor, w.selector != nil)
+		m.searching.Remove(w.place)
+	case hungry:
+		line := w.lines()[w.match]
+		if line.Remove(w.place); line.Len() == 0 {
+			delete(w.lines(), w.match)
+		}
+		if w.deadline != never {
+			m.deadlines.Delete(w)
+		}
+		if w.selector != nil {
+			w.passAll(m.serial)
+		}
+	}
+	w.state, w.turn, w.place = sated, 0, nil
+}
+
+// search feeds a waiter from what is on its queue, as far as its credit and the
+// entry's budget go.
+func (m *Machine) search(w *waiter) {
+	q := w.handle.queue
+	if w.state != searching && w.selector == nil {
+		w.cursor = cursor{filter: w.filter}
+	}
+	m.leaveLine(w)
+	for w.hasCredit() {
+		r := w.candidate(&q.store)
+		if r == nil {
+			m.goHungry(w)
+			return
+		}
+		w.pass(r.at)
+		if !m.dead(q, r) && w.accepts(&lazyMessage{record: r}) {
+			m.deliver(w, placed{q, m.remove(q, r.at)})
+		} else if m.budget -= w.cost(); m.budget <= 0 {
+			m.joinLine(w, searching)
+			return
+		}
+	}
+}
+
+func (m *Machine) goHungry(w *waiter) {
+	if w.consumer {
+		w.deadline = m.deadlineAfter(w.idle)
+	}
+	if w.deadline > m.clock {
+		m.joinLine(w, hungry)
+		return
+	}
+	why := &refusal{Reason: mq.NoMessageAvailable}
+	if m.outcome != nil && !w.consumer {
+		m.outcome.refuse(why)
+	}
+	m.endWait(w, why)
+}
+
+// arrive makes a message available: it goes to the hungry waiter whose turn it
+// is, or else onto its queue.
+func (m *Machine) arrive(p *placed) {
+	q, msg := p.queue, lazyMessage{record: &p.record}
+	switch {
+	case q.deleted:
+		m.emit(EventDiscarded, q, &p.record, nil)
+		return
+	case p.expired(m.clock):
+		m.emit(EventExpired, q, &p.record, nil)
+		return
+	case q.sweep.takes(&p.record):
+		m.emit(EventDropped, q, &p.record, nil)
+		return
+	}
+	if w := q.nextHungry(&msg); w != nil {
+		m.leaveLine(w)
+		if m.deliver(w, *p); w.hasCredit() {
+			m.goHungry(w)
+		}
+		return
+	}
+	m.insert(q, p.record)
+	for k := range q.cursors { // in any order: each changes only itself
+		k.notice(&msg)
+	}
+}
+
+// arriveAll offers messages in their queues' order, whatever order they come in.
+func (m *Machine) arriveAll(messages []placed) {
+	slices.SortFunc(messages, func(a, b placed) int {
+		return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.queue.id, b.queue.id))
+	})
+	for i := range messages {
+		m.arrive(&messages[i])
+	}
+}
+
+// nextHungry prefers a waiter that asked for this very message, as IBM does, and
+// then whichever has waited longest.
+func (q *queue) nextHungry(msg *lazyMessage) (next *waiter) {
+	front := func(line *list.List) *waiter { return line.Front().Value.(*waiter) }
+	anyone := q.hungry[commands.Match{}]
+	if anyone != nil {
+		next = front(anyone)
+	}
+	if len(q.hungry) > 1 || len(q.hungry) == 1 && anyone == nil {
+		msgID, correlID := msg.msgID(), msg.correlID()
+		for _, match := range []commands.Match{{MsgID: msgID, CorrelID: correlID}, {MsgID: msgID}, {CorrelID: correlID}} {
+			if line := q.hungry[match]; line != nil && line != anyone {
+				return front(line)
+			}
+		}
+	}
+	for _, line := range q.selecting { // in any order: turns are unique
+		if w := front(line); (next == nil || w.turn < next.turn) && w.accepts(msg) {
+			next = w
+		}
+	}
+	return next
+}

@@ -1,0 +1,117 @@
+package fsm
+
+import (
+	"math"
+	"slices"
+
+	"raftmq/commands"
+	"raftmq/mq"
+)
+
+// hold is a message that a connection was given, and that is neither on its
+// queue nor gone. It returns if the connection ends first.
+type hold struct {
+	placed
+	waiter uint64 // the get or consumer that took it
+}
+
+// deliver hands a message to a waiter that is in no line.
+func (m *Machine) deliver(w *waiter, p placed) {
+	c, kind := w.conn(), commands.Answer
+	if w.consumer {
+		kind = commands.Delivery
+	}
+	number := m.send(c, outgoing{kind: kind, seq: w.seq, message: p.record})
+	event := m.emit(EventDelivered, p.queue, &p.record, c)
+	event.UOW = w.uow.number()
+	w.bytes -= int64(event.Length) // the body alone, which is what the client gives back as credit
+	w.messages--
+	c.credit--
+	p.queue.lastGet = m.wall
+	switch {
+	case w.handle.channel != nil:
+		w.handle.channel.setOut(p)
+	case w.uow != nil:
+		p.queue.held++
+		w.uow.gets = append(w.uow.gets, hold{p, w.seq})
+	default:
+		p.queue.held++
+		c.held[number] = hold{p, w.seq}
+		if p.backouts > 0 && p.queue.backoutThreshold > 0 {
+			w.suspect = number
+		}
+	}
+	if !w.consumer {
+		m.dropWaiter(w)
+	}
+}
+
+func (c *connection) release(number uint64) (hold, bool) {
+	h, ok := c.held[number]
+	delete(c.held, number)
+	return h, ok
+}
+
+// consumed ends a hold by removing the message for good.
+func (m *Machine) consumed(c *connection, p placed) *Event {
+	p.queue.held--
+	return m.emit(EventGot, p.queue, &p.record, c)
+}
+
+// giveBack ends a hold, and adds the message to those that the caller will let
+// arrive, unless it has become poison and was moved.
+func (m *Machine) giveBack(c *connection, p placed, as commands.Settlement, returned []placed) []placed {
+	p.queue.held--
+	kind := EventReleased
+	if as == commands.Fail {
+		kind = EventBackedOut
+		if p.backouts < math.MaxUint16 {
+			p.backouts++
+		}
+	}
+	m.emit(kind, p.queue, &p.record, c).Count = int(p.backouts)
+	if as == commands.Fail && m.setAsidePoison(c, &p) {
+		return returned
+	}
+	return append(returned, p)
+}
+
+func (m *Machine) settle(c *connection, cmd *commands.Settle) *refusal {
+	numbers := slices.Clone(cmd.Deliveries)
+	slices.Sort(numbers)
+	for i, number := range numbers {
+		if _, ok := c.held[number]; !ok || i > 0 && numbers[i-1] == number {
+			return &refusal{Reason: mq.HandleError, Cause: commands.CauseNoDelivery, Actual: int64(number)}
+		}
+	}
+	var u *uow
+	if cmd.As == commands.Accept && len(numbers) > 0 {
+		if refused := c.checkUOW(cmd.UOW, len(numbers)); refused != nil {
+			return refused
+		}
+		u = m.join(c, cmd.UOW)
+	}
+	var returned []placed
+	var freed []*waiter
+	for _, number := range numbers {
+		h, _ := c.release(number)
+		if w := c.waiters[h.waiter]; w != nil && w.suspect == number {
+			freed = append(freed, w)
+		}
+		m.outcome.Object = h.queue.name
+		switch {
+		case u != nil:
+			u.gets = append(u.gets, hold{placed: h.placed})
+		case cmd.As == commands.Accept:
+			m.consumed(c, h.placed)
+		default:
+			returned = m.giveBack(c, h.placed, cmd.As, returned)
+		}
+	}
+	m.arriveAll(returned)
+	for _, w := range freed {
+		w.suspect = 0
+		m.search(w)
+	}
+	return nil
+}

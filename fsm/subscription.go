@@ -1,0 +1,219 @@
+package fsm
+
+import (
+	"cmp"
+
+	"raftmq/commands"
+	"raftmq/internal/attr"
+	"raftmq/internal/selector"
+	"raftmq/internal/topic"
+	"raftmq/mq"
+)
+
+// subscription is a standing wish for the publications that match a pattern.
+type subscription struct {
+	subscriptionState
+	qmgr *qmgr
+
+	// Derived.
+	pattern     topic.Pattern
+	selector    *selector.Selector
+	destination string
+	address     address // the destination, with DESTQMGR
+	correlID    mq.ID   // zero passes the publisher's on
+	priority    attr.Value
+	owners      map[*handle]struct{}
+}
+
+// subscriptionState is what a checkpoint holds of a subscription.
+type subscriptionState struct {
+	object
+	topic             string // the whole pattern; blank only in SYSTEM.DEFAULT.SUB
+	byApplication     bool
+	durable           bool
+	managedQueue      string
+	messages, skipped uint64
+	lastMessage       int64 // wall time
+	resumed           int64 // wall time
+	expires           int64 // on the state clock; zero for never
+}
+
+func (sub *subscription) subID() mq.ID { return sub.qmgr.idPrefix.id(sub.id) }
+
+// compile parses the pattern and the selector, which never change.
+func (sub *subscription) compile() (refused *refusal) {
+	var err error
+	if sub.pattern, err = topic.Parse(sub.topic, sub.is(attr.WildcardScheme, "CHAR")); err != nil {
+		return &refusal{Reason: mq.TopicStringError, Cause: commands.CauseBadEscape, Object: sub.topic}
+	}
+	sub.selector, refused = compileSelector(sub.get(attr.SubSelector).Text)
+	return refused
+}
+
+// setListed adds the subscription to all that finds it, or takes it out.
+func (m *Machine) setListed(sub *subscription, listed bool) {
+	qm := sub.qmgr
+	if listed {
+		sub.destination = cmp.Or(sub.managedQueue, sub.get(attr.Destination).Text)
+		sub.address = address{queue: sub.destination}
+		if sub.managedQueue == "" {
+			sub.address = destinationOf(&sub.object)
+		}
+		sub.priority, sub.correlID = sub.get(attr.PublishPriority), sub.subID()
+		if id, err := mq.ParseID(sub.get(attr.DestinationCorrelID).Text); err == nil {
+			sub.correlID = id
+		}
+		qm.subs.Set(sub.name, sub)
+	} else {
+		qm.subs.Delete(sub.name)
+	}
+	if sub.topic == "" {
+		return
+	}
+	if cmp.Or(sub.address.qmgr, qm.name) == qm.name {
+		qm.queueUsers.set(link{target: sub.destination, kind: deliversTo, source: sub.name}, listed)
+	}
+	qm.topicUsers.set(link{target: sub.pattern.Root(), kind: subscribesAt, source: sub.name}, listed)
+	if listed {
+		qm.patterns.Add(sub.pattern, sub)
+		m.setAlarm(sub.expires, sub.id, func() { m.dropSubscription(sub) })
+	} else {
+		qm.patterns.Remove(sub.pattern, sub)
+		m.clearAlarm(sub.expires, sub.id)
+	}
+}
+
+// checkSubscription checks a new subscription, and returns its managed queue if it is to have one.
+func (m *Machine) checkSubscription(sub *subscription) (managed *queueState, refused *refusal) {
+	qm := sub.qmgr
+	sub.topic, refused = qm.resolveTopic(commands.Topic{Object: sub.get(attr.TopicObject).Text, String: topicString(&sub.object)})
+	if refused := cmp.Or(refused, sub.compile()); refused != nil {
+		return nil, refused
+	}
+	lineage := qm.lineage(sub.pattern.Root())
+	switch {
+	case sub.name == "" || len(sub.name) > attr.MaxLongText:
+		return nil, &refusal{Reason: mq.SubscriptionNameError}
+	case qm.subs.Len() >= maxObjects:
+		return nil, tooManyObjects(maxObjects)
+	case qm.pubSubDisabled:
+		return nil, &refusal{Reason: mq.PubSubInhibited, Object: qm.name}
+	case lineage.get(attr.Subscribe) == attr.Disabled:
+		return nil, &refusal{Reason: mq.SubscribeInhibited, Object: sub.topic}
+	case sub.durable && lineage.get(attr.DurableSubs) == attr.No:
+		return nil, &refusal{Reason: mq.DurabilityNotAllowed, Object: sub.topic}
+	case !sub.is(attr.DestinationClass, "MANAGED"):
+		return nil, m.checkDestination(sub, destinationOf(&sub.object))
+	}
+	modelName, pattern, kind := lineage.get(attr.NonDurableModel).Text, "SYSTEM.MANAGED.NDURABLE.*", commands.Temporary
+	if sub.durable {
+		modelName, pattern, kind = lineage.get(attr.DurableModel).Text, "SYSTEM.MANAGED.DURABLE.*", commands.Permanent
+	}
+	model, _ := qm.queues.Get(modelName)
+	if model == nil || model.typ != attr.QModel {
+		return nil, &refusal{Reason: mq.InvalidDestination, Cause: commands.CauseNoModel, Object: modelName}
+	}
+	return m.dynamicQueue(model, pattern, kind)
+}
+
+func destinationOf(sub *object) address {
+	return address{sub.get(attr.Destination).Text, sub.get(attr.DestinationQMgr).Text}
+}
+
+func (m *Machine) checkDestination(sub *subscription, to address) *refusal {
+	if to.queue == "" {
+		return &refusal{Reason: mq.InvalidDestination, Object: sub.name}
+	}
+	rt, refused := m.resolveDestination(sub.qmgr, to)
+	if refused == nil && sub.durable && rt.isLocal() && rt.queue.dynamic == commands.Temporary {
+		return &refusal{Reason: mq.InvalidDestination, Cause: commands.CauseTemporary, Object: to.queue}
+	}
+	return refused
+}
+
+// createSubscription starts one that has been checked.
+func (m *Machine) createSubscription(c *connection, sub *subscription, managed *queueState) {
+	if managed != nil {
+		sub.managedQueue = m.addQueue(sub.qmgr, *managed).name
+	}
+	if sub.get(attr.SubUser).Text == "" {
+		sub.settings = sub.settings.With(sub.typ, attr.Settings{{ID: attr.SubUser, Value: attr.Word(c.user)}})
+	}
+	sub.expires = m.expiresAfter(tenths(sub.get(attr.SubExpiry)))
+	m.setListed(sub, true)
+}
+
+// dropSubscription ends it, with its managed queue.
+func (m *Machine) dropSubscription(sub *subscription) {
+	m.setListed(sub, false)
+	for h := range sub.owners { // in any order: each changes only itself
+		h.sub = nil
+	}
+	if q, managed := sub.qmgr.queues.Get(sub.managedQueue); managed {
+		m.dropQueue(q)
+	}
+}
+
+// subFamily administers subscriptions. Those that MQSC defines are durable.
+type subFamily struct{}
+
+func (subFamily) find(qm *qmgr, name string) (*object, *refusal) {
+	sub, refused := find(&qm.subs, name)
+	if refused != nil {
+		return nil, refused
+	}
+	return &sub.object, nil
+}
+
+func (subFamily) create(m *Machine, by actor, o object) (change, *refusal) {
+	sub := &subscription{qmgr: by.qmgr, subscriptionState: subscriptionState{object: o, durable: true}}
+	managed, refused := m.checkSubscription(sub)
+	return func() {
+		m.createSubscription(by.conn, sub, managed)
+		m.sendRetained(by.conn, sub)
+	}, cmp.Or(checkSubType(&o), refused)
+}
+
+func checkSubType(o *object) *refusal {
+	if o.is(attr.SubType, "API") {
+		return &refusal{Reason: mq.AttributeValueError, Object: o.name, Other: "SUBTYPE"}
+	}
+	return nil
+}
+
+func (subFamily) redefine(m *Machine, by actor, next object, _ bool) (change, *refusal) {
+	sub, _ := by.qmgr.subs.Get(next.name)
+	refused := checkSubType(&next)
+	if to := destinationOf(&next); refused == nil && sub.topic != "" && sub.managedQueue == "" && to != sub.address {
+		refused = cmp.Or(sub.checkUnowned(), m.checkDestination(sub, to))
+	}
+	return func() { m.alterSubscription(sub, next) }, refused
+}
+
+func (m *Machine) alterSubscription(sub *subscription, next object) {
+	m.setListed(sub, false)
+	if expiry := next.get(attr.SubExpiry); expiry != sub.get(attr.SubExpiry) && sub.topic != "" {
+		sub.expires = m.expiresAfter(tenths(expiry))
+	}
+	if next.get(attr.SubUser).Text == "" {
+		next.settings = next.settings.With(next.typ, attr.Settings{{ID: attr.SubUser, Value: sub.get(attr.SubUser)}})
+	}
+	sub.object = next
+	m.setListed(sub, true)
+}
+
+func (sub *subscription) checkUnowned() *refusal {
+	if len(sub.owners) > 0 {
+		return &refusal{Reason: mq.SubscriptionInUse, Object: sub.name}
+	}
+	return nil
+}
+
+func (subFamily) remove(m *Machine, by actor, cmd *commands.Delete) (change, *refusal) {
+	sub, _ := by.qmgr.subs.Get(cmd.Name)
+	refused := sub.checkUnowned()
+	if q, managed := by.qmgr.queues.Get(sub.managedQueue); managed && refused == nil {
+		refused = q.checkUnused(0)
+	}
+	return func() { m.dropSubscription(sub) }, refused
+}

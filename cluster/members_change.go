@@ -1,0 +1,254 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/hashicorp/raft"
+
+	"raftmq/internal/chans"
+)
+
+const (
+	// changeTimeout bounds the leader's part in a change, within handshakeTimeout.
+	changeTimeout = 1500 * time.Millisecond
+	// changePatience is how long a node goes on looking for a leader to ask.
+	changePatience = 15 * time.Second
+)
+
+type changeKind string
+
+const (
+	addMember    changeKind = "add"
+	removeMember changeKind = "remove"
+	transferLead changeKind = "transfer"
+	lookAround   changeKind = "look" // a follower has news in its report
+)
+
+// change is what a node asks of the leader, on a control stream.
+type change struct {
+	Kind changeKind `json:"kind"`
+	Peer Peer       `json:"peer"`
+}
+
+// AddMember adds an empty node that is running at that address, and lists a
+// member among its own peers. It joins without a vote, and gets one once it has
+// caught up. Adding a member that is there already does nothing.
+func (n *Node) AddMember(ctx context.Context, peer Peer) error {
+	if err := errors.Join(checkName(peer.Name), checkAddress(peer)); err != nil {
+		return err
+	}
+	return n.askLeader(ctx, change{addMember, peer})
+}
+
+// RemoveMember removes a member, which need not be running. It refuses if those
+// that are left would have no quorum. The removed node stops, and says why.
+func (n *Node) RemoveMember(ctx context.Context, name string) error {
+	return n.askLeader(ctx, change{removeMember, Peer{Name: name}})
+}
+
+// TransferLeadership returns once the named member leads. With no name the
+// leader picks the follower that is furthest along.
+func (n *Node) TransferLeadership(ctx context.Context, name string) error {
+	before, _ := n.Leadership()
+	ctx, cancel := context.WithTimeout(ctx, changePatience)
+	defer cancel()
+	for {
+		if err := n.askLeader(ctx, change{transferLead, Peer{Name: name}}); err != nil {
+			return err
+		}
+		for began := time.Now(); time.Since(began) < changeTimeout && chans.Sleep(ctx, failoverPoll*5); {
+			if now, _ := n.Leadership(); now.Leader != "" && (now.Leader == name || name == "" && now.Leader != before.Leader) {
+				return nil
+			}
+		}
+	}
+}
+
+func (n *Node) askLeader(ctx context.Context, asked change) error {
+	ctx, cancel := context.WithTimeout(ctx, changePatience)
+	defer cancel()
+	for {
+		err := ErrNoLeader
+		if leadership, _ := n.Leadership(); leadership.Self {
+			err = n.change(asked)
+		} else if leader, ok := n.leader.other(); ok {
+			err = n.forward(ctx, leader, asked)
+		}
+		if !errors.Is(err, ErrNoLeader) {
+			return err
+		}
+		if !chans.Sleep(ctx, failoverStep) {
+			return fmt.Errorf("no leader took the request: %w", err)
+		}
+	}
+}
+
+func (n *Node) forward(ctx context.Context, leader memberID, asked change) error {
+	conn, _, err := n.dial(ctx, hello{Kind: controlStream, To: leader, Change: &asked})
+	switch refused, ok := errors.AsType[refusal](err); {
+	case err == nil:
+		return conn.Close()
+	case ok && string(refused) != ErrNoLeader.Error():
+		return errors.New(string(refused))
+	default:
+		return ErrNoLeader
+	}
+}
+
+// answerChange serves a change that another member has forwarded.
+func (n *Node) answerChange(h hello) refusal {
+	if self := n.dir.stable.identity(); !self.formed() || h.Cluster != self.Cluster {
+		return "this node belongs to another cluster"
+	}
+	if err := n.change(*h.Change); err != nil {
+		return refusal(err.Error())
+	}
+	return ""
+}
+
+// change is the leader's part. ErrNoLeader means that it is to be asked again.
+func (n *Node) change(asked change) error {
+	c := n.consensus.Load()
+	if c == nil || n.reign.Load() == nil {
+		return ErrNoLeader
+	}
+	defer chans.Nudge(n.news)
+	if asked.Kind == lookAround {
+		return nil
+	}
+	n.changing.Lock()
+	defer n.changing.Unlock()
+	ctx, cancel := context.WithTimeout(n.serving, changeTimeout)
+	defer cancel()
+	switch asked.Kind {
+	case addMember:
+		return n.add(ctx, c, asked.Peer)
+	case removeMember:
+		return n.remove(ctx, c, asked.Peer.Name)
+	case transferLead:
+		return n.transfer(ctx, c, asked.Peer.Name)
+	default:
+		return fmt.Errorf("this node does not know the change %q", asked.Kind)
+	}
+}
+
+// reconfigure waits for a change of Raft's configuration. Each is safe to ask for
+// again, so any doubt is an invitation to.
+func reconfigure(ctx context.Context, future raft.Future) error {
+	if await(ctx, future) != nil {
+		return ErrNoLeader
+	}
+	return nil
+}
+
+func (n *Node) add(ctx context.Context, c *consensus, peer Peer) error {
+	members, known := c.roster(), n.address(peer.Name)
+	switch {
+	case n.config.alone():
+		return fmt.Errorf("%s has no peer port: restart it with --peers %s=HOST:PORT", n.config.Name, n.config.Name)
+	case known != "" && known != peer.Address:
+		return fmt.Errorf("%s already has the address %s, as a member or in the leader's --peers", peer.Name, known)
+	case len(members.named(peer.Name)) > 0:
+		return nil
+	case len(members) >= maxMembers:
+		return fmt.Errorf("a cluster has %d members at most", maxMembers)
+	}
+	switch f := n.ask(ctx, peer, surveyTimeout); {
+	case f.err != nil:
+		return fmt.Errorf("start the node first: %s", f.obstacle(identity{}))
+	case f.report.Identity.formed():
+		return fmt.Errorf("%s has been in a cluster already: start it on an empty data directory, with --peers that list a member too", peer.Name)
+	default:
+		if err := n.publishOwnAddress(ctx, c); err != nil {
+			return err
+		}
+		return n.admit(ctx, c, member{ID: f.report.Identity.ID, Address: peer.Address})
+	}
+}
+
+func (n *Node) admit(ctx context.Context, c *consensus, m member) error {
+	n.log.Info("adding a member, without a vote until it has caught up", "member", m.ID, "address", m.Address)
+	return reconfigure(ctx, c.AddNonvoter(raft.ServerID(m.ID), m.raftAddress(), 0, 0))
+}
+
+// publishOwnAddress records the leader's peer port, which a cluster of one may
+// not have had when it formed.
+func (n *Node) publishOwnAddress(ctx context.Context, c *consensus) error {
+	self, _ := c.roster().find(c.self)
+	if address := n.config.address(n.config.Name); self.Address != address {
+		self.Address = address
+		return reconfigure(ctx, c.AddVoter(raft.ServerID(c.self), self.raftAddress(), 0, 0))
+	}
+	return nil
+}
+
+func (n *Node) remove(ctx context.Context, c *consensus, name string) error {
+	members := c.roster()
+	leaving := members.named(name)
+	staying := slices.DeleteFunc(members.voters(), func(m member) bool { return m.ID.name() == name })
+	switch {
+	case len(leaving) == 0:
+		return fmt.Errorf("%.64q is not a member", name)
+	case len(staying) == 0:
+		return fmt.Errorf("%s is the only voter", name)
+	}
+	able := 0
+	for _, f := range append(n.pollPeers(ctx), finding{report: n.report()}) {
+		if staying.has(f.report.Identity.ID) && !f.report.Abstains {
+			able++
+		}
+	}
+	if able < majority(len(staying)) {
+		return fmt.Errorf("without %s there would be %d voters, of which only %d are up: that is no quorum", name, len(staying), able)
+	}
+	if name == n.config.Name {
+		if err := n.transfer(ctx, c, ""); err != nil {
+			return err
+		}
+		return ErrNoLeader // the next leader removes this one
+	}
+	for _, m := range leaving {
+		if err := n.dismiss(ctx, c, m); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (n *Node) dismiss(ctx context.Context, c *consensus, m member) error {
+	n.log.Info("removing a member", "member", m.ID)
+	return reconfigure(ctx, c.RemoveServer(raft.ServerID(m.ID), 0, 0))
+}
+
+func (n *Node) transfer(ctx context.Context, c *consensus, name string) error {
+	if name == n.config.Name {
+		return nil
+	}
+	candidates := slices.DeleteFunc(slices.Clone(c.members()), func(s raft.Server) bool { return name != "" && memberID(s.ID).name() != name })
+	successor, ok := c.transport.bestFollower(c.CurrentTerm(), candidates)
+	switch {
+	case len(candidates) == 0:
+		return fmt.Errorf("%.64q is not a member", name)
+	case !ok && name == "":
+		return errors.New("no other voter is up to take over")
+	case !ok:
+		return fmt.Errorf("%s cannot take over: it is down, or does not vote yet", name)
+	}
+	n.log.Info("handing leadership over", "to", memberID(successor.ID).name())
+	return reconfigure(ctx, c.LeadershipTransferToServer(successor.ID, successor.Address))
+}
+
+// pollPeers returns the reports of the members that answer as members.
+func (n *Node) pollPeers(ctx context.Context) (peers poll) {
+	self := n.dir.stable.identity()
+	for f := range n.survey(ctx, surveyTimeout) {
+		if f.inCluster(self) {
+			peers = append(peers, f)
+		}
+	}
+	return peers
+}

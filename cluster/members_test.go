@@ -1,0 +1,217 @@
+package cluster
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// grow starts one more empty node, which knows only the first.
+func (c *testCluster) grow() Peer {
+	c.t.Helper()
+	first := c.configs[0]
+	peer := Peer{Name: fmt.Sprint("n", len(c.configs)+1), Address: freeAddress(c.t)}
+	c.configs = append(c.configs, Config{
+		Name: peer.Name, DataDir: filepath.Join(filepath.Dir(first.DataDir), peer.Name),
+		Peers: []Peer{first.Peers[0], peer}, Logger: first.Logger.ResetNamed(peer.Name),
+	})
+	c.seams, c.nodes = append(c.seams, realSeams()), append(c.nodes, nil)
+	c.start(len(c.nodes) - 1)
+	return peer
+}
+
+func (c *testCluster) awaitVoters(names ...string) {
+	c.t.Helper()
+	eventually(c.t, fmt.Sprint("the members are ", names, ", all voting"), func() bool {
+		var voters []string
+		members := c.nodes[c.leader()].roster()
+		for _, m := range members.voters() {
+			voters = append(voters, m.ID.name())
+		}
+		slices.Sort(voters)
+		return slices.Equal(voters, names) && len(members) == len(names)
+	})
+}
+
+func TestWipedNodeRejoinsAsANewMember(t *testing.T) {
+	t.Parallel()
+	c := startCluster(t, 3)
+	k := c.client("a", 0)
+	k.define()
+	k.put("kept")
+	c.settle()
+	former := c.nodes[0].dir.stable.identity().ID
+	c.stopAll()
+	must(t, os.RemoveAll(c.configs[0].DataDir)) // of the one that would form a cluster
+
+	// With one other node it would be a majority, if it voted.
+	c.start(0)
+	c.start(1)
+	c.awaitProblem(0, "must not vote as its former self")
+	c.awaitProblem(1, "n1 has an empty data directory")
+	if c.nodes[0].consensus.Load() != nil {
+		t.Fatal("the wiped node took part")
+	}
+
+	c.start(2)
+	eventually(t, "the former id is gone", func() bool { return !c.nodes[c.leader()].roster().has(former) })
+	c.awaitVoters("n1", "n2", "n3")
+	must(t, c.nodes[2].TransferLeadership(t.Context(), "n1"))
+	c.stop(1)
+	k.wantQueue("kept")
+}
+
+func TestGrowAndShrink(t *testing.T) {
+	t.Parallel()
+	c := startCluster(t, 1)
+	k := c.client("a", 0)
+	k.define()
+	k.put("from one")
+	ctx := t.Context()
+	wantError(t, c.nodes[0].AddMember(ctx, Peer{"n2", freeAddress(t)}), "restart it with --peers n1=")
+	c.stop(0)
+	c.configs[0].Peers = []Peer{{"n1", freeAddress(t)}}
+	c.start(0)
+	wantError(t, c.nodes[0].AddMember(ctx, Peer{"n2", freeAddress(t)}), "start the node first")
+	wantError(t, c.nodes[0].RemoveMember(ctx, "n1"), "the only voter")
+
+	second := c.grow()
+	c.awaitProblem(1, "raftmq members add n2=")
+	must(t, c.nodes[0].AddMember(ctx, second))
+	c.awaitVoters("n1", "n2")
+	third := c.grow()
+	must(t, c.nodes[1].AddMember(ctx, third))
+	must(t, c.nodes[1].AddMember(ctx, third))
+	c.awaitVoters("n1", "n2", "n3")
+	k.put("from three")
+
+	// The later two know each other only from the log, also after a restart.
+	c.stopAll()
+	c.start(1)
+	c.start(2)
+	k.put("without n1")
+	wantError(t, c.nodes[1].RemoveMember(ctx, "n3"), "no quorum")
+	wantError(t, c.nodes[1].RemoveMember(ctx, "n9"), "not a member")
+	wantError(t, c.nodes[1].TransferLeadership(ctx, "n1"), "it is down")
+
+	c.start(0)
+	c.settle()
+	must(t, c.nodes[1].TransferLeadership(ctx, "n1"))
+	must(t, c.nodes[0].RemoveMember(ctx, "n1"))
+	wantError(t, <-c.nodes[0].Failed(), "has been removed")
+	c.stop(0)
+	c.awaitVoters("n2", "n3")
+	k.wantQueue("from one", "from three", "without n1")
+}
+
+func TestReformAfterALostQuorum(t *testing.T) {
+	t.Parallel()
+	c := startCluster(t, 3)
+	k := c.client("a", 0)
+	k.define()
+	k.put("kept")
+	c.settle()
+	survivor := c.configs[1]
+	_, err := Reform(survivor.DataDir, survivor.Name, survivor.Peers)
+	wantError(t, err, "another node is running")
+	c.stopAll()
+	id, err := Reform(survivor.DataDir, survivor.Name, survivor.Peers)
+	must(t, err)
+
+	must(t, os.RemoveAll(c.configs[0].DataDir))
+	c.start(1)
+	k.put("alone")
+	c.start(0)
+	c.start(2) // with its old directory, which can be no part of this
+	wantError(t, <-c.nodes[2].Failed(), "another cluster")
+	c.stop(2)
+	must(t, os.RemoveAll(c.configs[2].DataDir))
+	c.start(2)
+	c.awaitVoters("n1", "n2", "n3")
+	c.wantEqualStates()
+	if got := c.nodes[2].dir.stable.identity().Cluster; got != id {
+		t.Errorf("n3 is in cluster %s, want %s", got, id)
+	}
+	k.wantQueue("kept", "alone")
+}
+
+func TestAClusterOfOneIsNoMemberOfAnother(t *testing.T) {
+	t.Parallel()
+	alone, c := startCluster(t, 1), startCluster(t, 3)
+	alone.leader()
+	alone.stop(0)
+	c.settle()
+	c.stop(0)
+	c.configs[0].DataDir = alone.configs[0].DataDir
+	c.start(0)
+	wantError(t, <-c.nodes[0].Failed(), "another cluster")
+}
+
+func TestAFollowerShortOfRoomStopsPuts(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, 3)
+	c.configs[2].MinFree = 1 << 60
+	c.startAll()
+	c.settle()
+	must(t, c.nodes[0].TransferLeadership(t.Context(), "n1"))
+	eventually(t, "the leader knows", func() bool { return strings.Contains(c.nodes[0].Pressure(), "node n3 is low on disk") })
+	c.stop(2)
+	eventually(t, "puts may go on without it", func() bool { return c.nodes[0].Pressure() == "" })
+}
+
+func TestPressureClearsWithAMargin(t *testing.T) {
+	for _, test := range []struct {
+		room room
+		was  bool
+		want string
+	}{
+		{room{diskFree: 800, minFree: 800, heap: 800, maxHeap: 800}, false, ""},
+		{room{diskFree: 799, minFree: 800}, false, "disk"},
+		{room{diskFree: 899, minFree: 800}, true, "disk"},
+		{room{diskFree: 900, minFree: 800, heap: 700, maxHeap: 800}, true, ""},
+		{room{heap: 801, maxHeap: 800}, false, "memory"},
+		{room{heap: 701, maxHeap: 800}, true, "memory"},
+		{room{heap: 1 << 50}, false, ""},
+	} {
+		if got := test.room.pressure("n1", test.was); (got == "") != (test.want == "") || !strings.Contains(got, test.want) {
+			t.Errorf("%+v: got %q", test, got)
+		}
+	}
+}
+
+func TestASoleVoterThatLostDataDoesNotServe(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, 1)
+	c.configs[0].Peers = []Peer{{"n1", freeAddress(t)}}
+	k := c.startWithBodies()
+	k.put("acknowledged last")
+	c.stop(0)
+	config, err := c.configs[0].normalised()
+	must(t, err)
+	dir, err := openDataDir(config)
+	must(t, err)
+	must(t, dir.stable.update(func(b *ballot) { b.Doubt = "its journal was cut" }))
+	last := dir.journal().LastIndex()
+	must(t, dir.close())
+
+	c.start(0)
+	wantError(t, <-c.nodes[0].Failed(), "members recover")
+	if got := c.nodes[0].dir.journal().LastIndex(); got != last {
+		t.Errorf("it logged up to entry %d, after %d", got, last)
+	}
+}
+
+func TestTheBaseComesFromALeaderThatTheFollowerNeverKnew(t *testing.T) {
+	t.Parallel()
+	c, k := behindTheBase(t, []string{"kept"})
+	must(t, c.nodes[0].AddMember(t.Context(), c.grow()))
+	c.awaitVoters("n1", "n2", "n3", "n4")
+	must(t, c.nodes[0].TransferLeadership(t.Context(), "n4"))
+	c.start(2)
+	c.wantEqualStates()
+	c.lead(2)
+	k.wantQueue("kept")
+}

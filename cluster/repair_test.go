@@ -1,0 +1,290 @@
+package cluster
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"raftmq/commands"
+	"raftmq/internal/replay"
+	"raftmq/snapshot"
+)
+
+// rot flips a bit in every copy of a text in a node's journal.
+func (c *testCluster) rot(i int, text string) {
+	c.t.Helper()
+	files, err := filepath.Glob(filepath.Join(c.configs[i].DataDir, replay.JournalDir, "*"))
+	must(c.t, err)
+	found := false
+	for _, path := range files {
+		data, err := os.ReadFile(path)
+		must(c.t, err)
+		if at := bytes.Index(data, []byte(text)); at >= 0 {
+			found = true
+			c.flip(path, int64(at))
+		}
+	}
+	if !found {
+		c.t.Fatalf("the journal of node %d does not hold %q", i+1, text)
+	}
+}
+
+func (c *testCluster) flip(path string, offset int64) {
+	c.t.Helper()
+	f, err := os.OpenFile(path, os.O_RDWR, 0)
+	must(c.t, err)
+	defer f.Close()
+	var b [1]byte
+	_, err = f.ReadAt(b[:], offset)
+	must(c.t, err)
+	b[0] ^= 1
+	_, err = f.WriteAt(b[:], offset)
+	must(c.t, err)
+}
+
+func (c *testCluster) checkpointDir(i int) string {
+	return filepath.Join(c.configs[i].DataDir, replay.CheckpointDir)
+}
+
+func (c *testCluster) rotCheckpoint(i int, meta snapshot.Meta) {
+	c.flip(snapshot.Path(c.checkpointDir(i), meta.Index), meta.Size-20)
+}
+
+func (c *testCluster) wantScrub(i, found, repaired int) ScrubReport {
+	c.t.Helper()
+	report, err := c.nodes[i].Scrub(c.t.Context())
+	if err != nil || report.Found != found || report.Repaired != repaired || len(report.Problems) != found-repaired || report.Bytes == 0 {
+		c.t.Fatalf("the scrub of node %d gave %+v, %v; want %d found and %d repaired", i+1, report, err, found, repaired)
+	}
+	return report
+}
+
+// checkpoint has every running node write one.
+func (c *testCluster) checkpoint() {
+	c.t.Helper()
+	leader := c.nodes[c.leader()]
+	last := leader.dir.journal().LastIndex()
+	leader.applier.proposeCheckpoint()
+	for _, node := range c.nodes {
+		eventually(c.t, "there is a new checkpoint", func() bool { return node == nil || node.applier.checkpoints.newest() > last })
+	}
+}
+
+var rotten = []string{"first body", "second body", "third body"}
+
+// startWithBodies queues those bodies. The background scrub never begins.
+func (c *testCluster) startWithBodies() *testClient {
+	for i := range c.seams {
+		c.seams[i].scrubDelay = scrubInterval
+	}
+	c.startAll()
+	k := c.client("a", 0)
+	k.define()
+	k.put(rotten...)
+	c.settle()
+	return k
+}
+
+func TestNodesThatAllStartDamagedRepairEachOther(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, 3)
+	k := c.startWithBodies()
+	c.stopAll()
+	for i, body := range rotten {
+		c.rot(i, body)
+	}
+	c.start(0)
+	c.awaitProblem(0, "cannot start until it has repaired its data")
+	c.startAll()
+	c.wantEqualStates()
+	for i := range c.nodes {
+		if status := c.nodes[i].history(); status.Repairs != 1 || status.Damaged != 0 {
+			t.Errorf("node %d has %+v", i+1, status)
+		}
+		c.wantScrub(i, 0, 0)
+	}
+	k.wantQueue(rotten...)
+}
+
+func TestReadRepairsOrFailsClearly(t *testing.T) {
+	t.Parallel()
+	for _, where := range []string{"entry", "kept body"} {
+		t.Run(where, func(t *testing.T) {
+			t.Parallel()
+			c := limitedCluster(t, 3)
+			k := c.startWithBodies()
+			if c.checkpoint(); where == "kept body" {
+				k.outgrow(0, 1, 2)
+			}
+			c.stopAll()
+			c.startAll() // with nothing in memory
+			c.settle()
+			c.rot(c.leader(), rotten[0])
+			for i := range c.nodes {
+				c.rot(i, rotten[1])
+			}
+			handle := k.open()
+			read := func() ([]byte, error) {
+				return k.node.ReadBody(k.do(&commands.Get{Handle: handle}, "").Messages[0].Extents[0])
+			}
+			if body, err := read(); string(body) != rotten[0] || k.node.history().Repairs != 1 {
+				t.Errorf("got %q, %v, and %+v", body, err, k.node.history())
+			}
+			body, err := read()
+			wantError(t, err, "no peer can repair it")
+			if body != nil || k.node.history().Damaged != 1 {
+				t.Errorf("got %q, and %+v", body, k.node.history())
+			}
+			if report := c.wantScrub(c.leader(), 1, 0); !strings.Contains(report.Problems[0], "no peer can repair it") {
+				t.Errorf("the scrub says %q", report.Problems)
+			}
+			k.wantQueue(rotten[2])
+		})
+	}
+}
+
+func TestLeaderRepairsWhatItReplicates(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, 3)
+	k := c.startWithBodies()
+	c.checkpoint()
+	c.stopAll()
+	must(t, os.RemoveAll(c.configs[2].DataDir))
+	c.start(0)
+	c.start(1)
+	leader := c.leader()
+	c.rot(leader, rotten[1])
+	c.start(2)
+	c.wantEqualStates()
+	if repairs := c.nodes[leader].history().Repairs; repairs != 1 {
+		t.Errorf("the leader made %d repairs", repairs)
+	}
+	c.lead(2)
+	k.wantQueue(rotten...)
+}
+
+func TestBackgroundScrubRepairsWhatNobodyReads(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, 3)
+	c.startWithBodies()
+	c.checkpoint()
+	c.stop(0)
+	c.rotCheckpoint(0, c.nodes[1].applier.checkpoints.list()[0])
+	c.seams[0].scrubDelay = 0
+	c.start(0)
+	eventually(t, "the checkpoint is repaired", func() bool { return c.nodes[0].history().Repairs == 1 })
+	c.rot(0, rotten[2])
+	c.wantScrub(0, 1, 1)
+	c.wantScrub(0, 0, 0)
+}
+
+func TestClusterOfOneRebuildsACheckpoint(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, 1)
+	c.startWithBodies()
+	c.checkpoint()
+	meta := c.nodes[0].applier.checkpoints.list()[0]
+	c.rotCheckpoint(0, meta)
+	c.wantScrub(0, 1, 1)
+	if got, err := snapshot.Read(c.checkpointDir(0), meta.Index, func(io.Reader) error { return nil }); err != nil || fmt.Sprint(got) != fmt.Sprint(meta) {
+		t.Errorf("got %+v, %v; want %+v", got, err, meta)
+	}
+
+	c.stop(0)
+	must(t, os.RemoveAll(c.checkpointDir(0)))
+	c.rot(0, rotten[0])
+	_, err := Start(c.configs[0])
+	wantError(t, err, "is corrupt")
+}
+
+func TestBaseCheckpointIsRestored(t *testing.T) {
+	t.Parallel()
+	c := limitedCluster(t, 3)
+	c.configs[1].History, c.configs[2].History = History{Forever: true}, History{Forever: true}
+	for i := range c.seams {
+		c.seams[i].checkpointDue = func(logged, _, _ int64) bool { return logged > 256<<10 }
+	}
+	k := c.startWithBodies()
+	k.outgrow(0)
+	c.settle()
+	release := c.nodes[0].PinHistory()
+	base, _ := c.nodes[0].applier.checkpoints.find(c.base(0))
+	c.rotCheckpoint(0, base)
+	for _, node := range c.nodes[1:] { // so they must replay
+		must(t, node.applier.checkpoints.remove(base.Index))
+	}
+	c.wantScrub(0, 1, 1)
+	release()
+	if got, _ := c.nodes[0].applier.checkpoints.find(base.Index); c.base(0) == base.Index && got.Digest != base.Digest {
+		t.Error("the base's checkpoint has another digest")
+	}
+
+	c.stop(0)
+	must(t, os.RemoveAll(c.checkpointDir(0)))
+	c.start(0)
+	c.wantEqualStates()
+	c.lead(0)
+	k.wantQueue(rotten...)
+}
+
+func TestDamageThatPeersHaveDroppedEndsInAnInstall(t *testing.T) {
+	t.Parallel()
+	c := limitedCluster(t, 3)
+	k := c.startWithBodies()
+	c.stopAll()
+	c.rot(2, rotten[0])
+	c.start(0)
+	c.start(1)
+	k.attach()
+	k.outgrow(0, 1)
+	c.start(2)
+	c.wantEqualStates()
+	c.lead(2)
+	k.wantQueue(rotten...)
+}
+
+func TestDamageThatPeersHaveDroppedCostsNoLaterEntry(t *testing.T) {
+	t.Parallel()
+	c := limitedCluster(t, 3)
+	c.configs[2].History = History{Forever: true}
+	k := c.startWithBodies()
+	k.outgrow(0, 1)
+	c.settle()
+	c.stop(2)
+	c.rot(2, rotten[0])
+	must(t, os.RemoveAll(c.checkpointDir(2)))
+	c.start(2)
+	c.wantEqualStates()
+	if strings.Contains(c.log.String(), "installed the base") {
+		t.Error("the node gave up its journal")
+	}
+	c.lead(2)
+	k.wantQueue(rotten...)
+}
+
+func TestDamagedTailThatNoPeerHasIsCut(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, 3)
+	k := c.startWithBodies()
+	leader := c.leader()
+	k.attach()
+	c.settle()
+	for i := range c.nodes {
+		if i != leader {
+			c.kill(i)
+		}
+	}
+	j := k.node.dir.journal()
+	last := j.LastIndex()
+	must(t, k.session.Submit(&commands.Envelope{Seq: k.seq + 1, Command: &commands.Put{Queue: "Q"}, Body: []byte("never committed")}))
+	eventually(t, "the leader has stored it", func() bool { return j.LastIndex() > last })
+	c.kill(leader)
+	c.rot(leader, "never committed")
+	c.startAll()
+	c.wantEqualStates()
+	k.wantQueue(rotten...)
+}

@@ -1,0 +1,112 @@
+package cluster
+
+import (
+	"fmt"
+	"testing"
+
+	"raftmq/commands"
+	"raftmq/internal/attr"
+	"raftmq/internal/journal"
+	"raftmq/mq"
+)
+
+// startWithNormalQueue leaves a non-persistent and a persistent message on Q,
+// which has NPMCLASS(NORMAL).
+func startWithNormalQueue(t *testing.T, size int) (*testCluster, *testClient) {
+	c := startCluster(t, size)
+	k := c.client("a", 0)
+	k.do(&commands.Define{
+		Admin:    commands.Admin{Type: attr.QLocal, Name: "Q"},
+		Settings: attr.Settings{{ID: attr.NonPersistentClass, Value: attr.Word("NORMAL")}},
+	}, "")
+	k.do(&commands.Put{Queue: "Q", Message: mq.Message{Persistence: mq.NotPersistent}}, "fleeting")
+	k.do(&commands.Put{Queue: "Q", Message: mq.Message{Persistence: mq.Persistent}}, "lasting")
+	c.settle()
+	return c, k
+}
+
+func (c *testCluster) wantRestarts(want int) {
+	c.t.Helper()
+	log, got := c.nodes[c.leader()].dir.journal(), 0
+	for index := uint64(1); index <= log.LastIndex(); index++ {
+		record, err := log.Get(index)
+		must(c.t, err)
+		if record.Type != journal.TypeCommand {
+			continue
+		}
+		entry, err := commands.DecodeEntry(index, record.Data)
+		must(c.t, err)
+		for _, e := range entry.Commands {
+			if e.Command.Kind() == commands.KindRestarted {
+				got++
+			}
+		}
+	}
+	if got != want {
+		c.t.Fatalf("the log records %d restarts, want %d", got, want)
+	}
+}
+
+func TestRestartOfTheWholeClusterDropsNonPersistentMessages(t *testing.T) {
+	for _, size := range []int{1, 3} {
+		t.Run(fmt.Sprint(size), func(t *testing.T) {
+			t.Parallel()
+			c, k := startWithNormalQueue(t, size)
+			c.wantRestarts(0)
+			c.stopAll()
+			c.startAll()
+			c.wantRestarts(1)
+			k.wantQueue("lasting")
+			c.wantEqualStates()
+		})
+	}
+}
+
+func TestMajorityThatStartsAloneRecordsTheRestartOnce(t *testing.T) {
+	t.Parallel()
+	c, k := startWithNormalQueue(t, 3)
+	c.stopAll()
+	c.start(0)
+	c.start(1)
+	k.do(&commands.Put{Queue: "Q", Message: mq.Message{Persistence: mq.NotPersistent}}, "later")
+	c.settle()
+	c.kill(c.leader())
+	c.start(2) // has seen no leader, and now makes the majority
+	c.wantRestarts(1)
+	k.wantQueue("lasting", "later")
+}
+
+func TestFailoverAndRollingRestartAreNoRestart(t *testing.T) {
+	t.Parallel()
+	c, k := startWithNormalQueue(t, 3)
+	c.kill(c.leader())
+	c.leader()
+	c.startAll()
+	for i := range c.nodes {
+		c.settle()
+		c.stop(i)
+		c.start(i)
+	}
+	c.wantRestarts(0)
+	k.wantQueue("fleeting", "lasting")
+}
+
+func TestOneNodeThatStayedUpPreventsARestart(t *testing.T) {
+	t.Parallel()
+	c, k := startWithNormalQueue(t, 3)
+	// The witness lacks an entry, so the node that leads next is one that has restarted.
+	leader := c.leader()
+	witness, other := (leader+1)%3, (leader+2)%3
+	c.kill(witness)
+	k.put("missed")
+	c.stopAll()
+	c.start(witness)
+	c.nodes[witness].sawLeader(1) // as if it had been up, but cut off
+	c.start(leader)
+	c.start(other)
+	if c.leader() == witness {
+		t.Fatal("a node that lacks a committed entry was elected")
+	}
+	c.wantRestarts(0)
+	k.wantQueue("fleeting", "lasting", "missed")
+}

@@ -1,0 +1,165 @@
+package cluster
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	raftboltdb "github.com/hashicorp/raft-boltdb/v2"
+	"go.etcd.io/bbolt"
+)
+
+const (
+	identityKey = "identity"
+	ballotKey   = "ballot"
+
+	// The keys that Raft uses.
+	raftTermKey      = "CurrentTerm"
+	raftVoteTermKey  = "LastVoteTerm"
+	raftCandidateKey = "LastVoteCand"
+
+	// forgottenCandidate uses up a term's vote: it is nobody's address.
+	forgottenCandidate = "(forgotten)"
+
+	// boltLockTimeout keeps Bolt from waiting for its file lock for ever.
+	boltLockTimeout = time.Second
+)
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+// ballot is the term and the vote, which are stored as one value so that a
+// crash cannot pair a new term with an old candidate.
+type ballot struct {
+	Term      uint64 `json:"term"`
+	VoteTerm  uint64 `json:"vote_term"`
+	Candidate string `json:"candidate"`
+	// Doubt says what this node has lost, until it catches up with a leader.
+	Doubt string `json:"doubt,omitempty"`
+}
+
+// stableStore keeps the identity and the ballot in Bolt, each with a
+// checksum, and is Raft's StableStore. Readers never wait for a sync.
+type stableStore struct {
+	bolt    *raftboltdb.BoltStore
+	self    atomic.Pointer[identity]
+	current atomic.Pointer[ballot]
+
+	writing  sync.Mutex
+	voteTerm atomic.Uint64 // the first half of a vote, until Raft names the candidate
+}
+
+func openStableStore(path string) (*stableStore, error) {
+	bolt, err := raftboltdb.New(raftboltdb.Options{Path: path, BoltOptions: &bbolt.Options{Timeout: boltLockTimeout}})
+	if err != nil {
+		return nil, err
+	}
+	s := &stableStore{bolt: bolt}
+	self, current := new(identity), new(ballot)
+	if err := errors.Join(s.load(identityKey, self), s.load(ballotKey, current)); err != nil {
+		return nil, errors.Join(err, bolt.Close())
+	}
+	s.self.Store(self)
+	s.current.Store(current)
+	return s, nil
+}
+
+func (s *stableStore) load(key string, value any) error {
+	stored, err := s.bolt.Get([]byte(key))
+	if errors.Is(err, raftboltdb.ErrKeyNotFound) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	end := len(stored) - crc32.Size
+	if end < 0 || crc32.Checksum(stored[:end], castagnoli) != binary.BigEndian.Uint32(stored[end:]) {
+		return fmt.Errorf("the %s is damaged: its checksum does not match", key)
+	}
+	return json.Unmarshal(stored[:end], value)
+}
+
+func (s *stableStore) save(key string, value any) error {
+	data, err := json.Marshal(value)
+	if err == nil {
+		err = s.bolt.Set([]byte(key), binary.BigEndian.AppendUint32(data, crc32.Checksum(data, castagnoli)))
+	}
+	if err != nil {
+		return fmt.Errorf("saving the %s in %s: %w", key, stableFile, err)
+	}
+	return nil
+}
+
+func (s *stableStore) identity() identity { return *s.self.Load() }
+
+func (s *stableStore) setIdentity(self identity) error {
+	if err := s.save(identityKey, self); err != nil {
+		return err
+	}
+	s.self.Store(&self)
+	return nil
+}
+
+func (s *stableStore) ballot() ballot { return *s.current.Load() }
+
+func (s *stableStore) update(change func(*ballot)) error {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	next := s.ballot()
+	change(&next)
+	if next == s.ballot() {
+		return nil
+	}
+	if err := s.save(ballotKey, next); err != nil {
+		return err
+	}
+	s.current.Store(&next)
+	return nil
+}
+
+func (s *stableStore) close() error { return s.bolt.Close() }
+
+func (s *stableStore) SetUint64(key []byte, value uint64) error {
+	switch string(key) {
+	case raftTermKey:
+		return s.update(func(b *ballot) { b.Term = value })
+	case raftVoteTermKey:
+		s.voteTerm.Store(value)
+		return nil
+	}
+	return unknownKey(key)
+}
+
+func (s *stableStore) Set(key, value []byte) error {
+	if string(key) != raftCandidateKey {
+		return unknownKey(key)
+	}
+	return s.update(func(b *ballot) { b.VoteTerm, b.Candidate = s.voteTerm.Load(), string(value) })
+}
+
+func (s *stableStore) GetUint64(key []byte) (uint64, error) {
+	switch string(key) {
+	case raftTermKey:
+		return s.ballot().Term, nil
+	case raftVoteTermKey:
+		return s.ballot().VoteTerm, nil
+	}
+	return 0, unknownKey(key)
+}
+
+func (s *stableStore) Get(key []byte) ([]byte, error) {
+	if string(key) != raftCandidateKey {
+		return nil, unknownKey(key)
+	}
+	if b := s.ballot(); b.VoteTerm > 0 {
+		return []byte(b.Candidate), nil
+	}
+	return nil, nil
+}
+
+func unknownKey(key []byte) error {
+	return fmt.Errorf("the stable store has no place for Raft's key %q", key)
+}

@@ -1,0 +1,81 @@
+package client
+
+import (
+	"cmp"
+	"time"
+
+	"raftmq/commands"
+	"raftmq/mq"
+)
+
+// Delivery is a message that a consumer holds. It is settled once, by Ack,
+// Release, Return or Tx.Ack; later attempts do nothing. If the connection ends
+// first, it goes back to its queue with its BackoutCount raised.
+//
+// Settling never blocks. Settlements take effect in order, before any later
+// call on the connection, and Conn.Flush or Conn.Close reports one that failed.
+type Delivery struct {
+	*mq.Message
+
+	consumer *consumer
+	number   uint64
+	deadline time.Time // when it expires, by this machine's clock
+	settled  bool      // guarded by Conn.mu
+}
+
+// Ack removes the message from its queue.
+func (d *Delivery) Ack() { d.settle(commands.Accept) }
+
+// Release returns the message to its place, and raises its BackoutCount.
+func (d *Delivery) Release() { d.settle(commands.Fail) }
+
+// Return returns the message to its place as if it had never been delivered.
+func (d *Delivery) Return() { d.settle(commands.Release) }
+
+// Buffered returns how many deliveries the consumer has ready. At zero its loop
+// may have to wait, which makes that the time to finish a batch.
+func (d *Delivery) Buffered() int {
+	s := d.consumer
+	s.conn.mu.Lock()
+	defer s.conn.mu.Unlock()
+	s.dropExpired()
+	return len(s.buffer)
+}
+
+func (d *Delivery) settle(as commands.Settlement) {
+	c := d.consumer.conn
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !d.settled {
+		c.settle(d, as, nil)
+	}
+}
+
+// settle adds d to the backlog's last Settle if that is of the same sort, and
+// otherwise to a new one. tx is nil, or has not ended.
+func (c *Conn) settle(d *Delivery, as commands.Settlement, tx *Tx) {
+	d.settled = true
+	if err := c.usable(); err != nil {
+		c.settleErr = cmp.Or(c.settleErr, err)
+		tx.doom(err)
+		return
+	}
+	if n := len(c.backlog); n > 0 {
+		last, ok := c.backlog[n-1].command.(*commands.Settle)
+		if ok && last.As == as && last.UOW == tx.number() && len(last.Deliveries) < commands.MaxSettled {
+			last.Deliveries = append(last.Deliveries, d.number)
+			return
+		}
+	}
+	k := &call{kind: commands.KindSettle, command: &commands.Settle{Deliveries: []uint64{d.number}, As: as, UOW: tx.number()}}
+	if tx.join(k) == nil {
+		c.backlog = append(c.backlog, k)
+		c.wakeWriter()
+	}
+}
+
+func (c *Conn) settlementFailed(k *call) {
+	if len(k.command.(*commands.Settle).Deliveries) > 0 {
+		c.settleErr = cmp.Or(c.settleErr, k.err)
+	}
+}

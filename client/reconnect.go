@@ -1,0 +1,107 @@
+package client
+
+import (
+	"fmt"
+	"time"
+
+	"raftmq/internal/wire"
+	"raftmq/mq"
+)
+
+const (
+	// The pause between attempts grows with the outage, between these bounds,
+	// so that it adds little to a quick failover and little load to a long one.
+	minRetryDelay = 2 * time.Millisecond
+	maxRetryDelay = 250 * time.Millisecond
+	// minSurveyGrace is the least time that slower nodes get once one has
+	// answered.
+	minSurveyGrace = 25 * time.Millisecond
+	// noticeAfter is how long an outage lasts before it is worth telling of.
+	noticeAfter = 2 * time.Second
+)
+
+// run keeps the connection on a socket, one at a time, until it ends.
+func (c *Conn) run() {
+	defer close(c.stopped)
+	var socket *wire.Socket
+	var term uint64
+	for c.life.Err() == nil {
+		var cause *mq.Error
+		if socket == nil {
+			socket, cause = wire.Survey(c.life, c.addresses, term, minSurveyGrace+2*c.retryDelay())
+		}
+		if socket != nil {
+			term = socket.Greeting.Term
+			socket, cause = c.serve(socket)
+		}
+		c.noteOutage(cause)
+		if socket == nil {
+			select {
+			case <-time.After(c.retryDelay()):
+			case <-c.life.Done():
+			}
+		}
+	}
+	if socket != nil {
+		socket.Conn.Close()
+	}
+}
+
+func (c *Conn) retryDelay() time.Duration {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.outage == nil {
+		return minRetryDelay
+	}
+	return min(max(time.Since(c.outage.began)/4, minRetryDelay), maxRetryDelay)
+}
+
+// outage is a stretch of time in which no leader answers.
+type outage struct {
+	began  time.Time
+	cause  *mq.Error // the latest
+	timers []*time.Timer
+}
+
+// noteOutage begins an outage, or brings its cause up to date.
+func (c *Conn) noteOutage(cause *mq.Error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.err != nil {
+		return
+	}
+	if c.outage != nil {
+		c.outage.cause = cause
+		return
+	}
+	o := &outage{began: time.Now(), cause: cause}
+	c.outage = o
+	if notice := c.config.waitNotice; notice != nil {
+		o.timers = append(o.timers, time.AfterFunc(noticeAfter, func() {
+			c.mu.Lock()
+			lasts, cause := c.outage == o, o.cause
+			c.mu.Unlock()
+			if lasts {
+				notice(cause)
+			}
+		}))
+	}
+	if limit := c.config.outageLimit; limit > 0 {
+		o.timers = append(o.timers, time.AfterFunc(limit, func() {
+			c.mu.Lock()
+			defer c.mu.Unlock()
+			if c.outage == o {
+				c.fail(&mq.Error{Reason: o.cause.Reason, Detail: fmt.Sprintf("gave up after %v: %s", limit, o.cause.Detail)})
+			}
+		}))
+	}
+}
+
+func (c *Conn) endOutage() {
+	if c.outage != nil {
+		for _, timer := range c.outage.timers {
+			timer.Stop()
+		}
+		c.outage = nil
+	}
+}

@@ -1,0 +1,179 @@
+// Package native is the door for raftmq's own protocol. It turns frames into
+// commands and replies into frames, and holds no messaging rule. On a follower
+// it relays its clients to the leader.
+//
+// Whatever a client sends, or fails to read, costs bounded memory and can close
+// no socket but its own.
+package native
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"syscall"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+
+	"raftmq/cluster"
+	"raftmq/commands"
+	"raftmq/internal/wire"
+)
+
+const (
+	// leaderWait is how long a Connect waits for an election, or for the way to
+	// the leader. After that the client does better to ask the other nodes.
+	leaderWait = time.Second
+	// lastWordsTimeout is how long a closing socket gets to take what it is owed.
+	lastWordsTimeout = 2 * time.Second
+)
+
+// Node is what the door needs of a *cluster.Node.
+type Node interface {
+	Leadership() (cluster.Leadership, <-chan struct{})
+	Attach(commands.ConnID, *commands.Connect, cluster.Sink) (*cluster.Session, error)
+	Pressure() string
+	ReadBody(commands.Extent) ([]byte, error)
+	DialLeader(ctx context.Context, clientAddress string) (net.Conn, error)
+}
+
+// Door serves one node's native sockets.
+type Door struct {
+	Name  string // of the node
+	Node  Node
+	Calls map[string]Call
+	Log   hclog.Logger
+}
+
+// socket is one client's byte stream, direct or through another node.
+type socket struct {
+	*Door
+	conn    net.Conn
+	in      *wire.Reader
+	out     wire.Writer
+	address string // the client's
+	relayed bool
+}
+
+// Serve serves a client whose wire.Magic has been read, until its socket or ctx
+// ends, and closes the socket.
+func (d *Door) Serve(ctx context.Context, conn net.Conn) {
+	d.serve(ctx, &socket{conn: conn, address: conn.RemoteAddr().String()})
+}
+
+// ServeRelay is Serve for a client of another node.
+func (d *Door) ServeRelay(ctx context.Context, relay cluster.Relay) {
+	d.serve(ctx, &socket{conn: relay.Conn, address: relay.ClientAddress, relayed: true})
+}
+
+func (d *Door) serve(ctx context.Context, s *socket) {
+	defer s.conn.Close()
+	defer context.AfterFunc(ctx, func() { s.conn.Close() })()
+	s.Door, s.in, s.out = d, wire.NewReader(s.conn), wire.NewWriter(s.conn)
+
+	err := s.converse(ctx)
+	fault, _ := errors.AsType[*wire.Fault](err)
+	if errors.Is(err, wire.ErrProtocol) {
+		d.Log.Warn("closing a client's socket", "client", s.address, "cause", err)
+		fault = &wire.Fault{Text: err.Error(), Final: true}
+	} else if err != nil {
+		d.Log.Debug("a client's socket has ended", "client", s.address, "cause", err)
+	}
+	if fault != nil && s.conn.SetWriteDeadline(time.Now().Add(lastWordsTimeout)) == nil {
+		_ = s.out.Send(fault) // a courtesy: the socket closes either way
+	}
+}
+
+func (s *socket) converse(ctx context.Context) error {
+	if err := s.conn.SetDeadline(time.Now().Add(wire.HandshakeTimeout)); err != nil {
+		return err
+	}
+	if err := s.greet(); err != nil {
+		return err
+	}
+	t, payload, err := s.in.Next(wire.MaxRequestBytes)
+	if err != nil {
+		return err
+	}
+	if err := s.conn.SetDeadline(time.Time{}); err != nil {
+		return err
+	}
+	switch t {
+	case wire.TypeCall:
+		var request wire.CallRequest
+		if err := wire.Decode(t, payload, &request); err != nil {
+			return err
+		}
+		return s.call(ctx, &request)
+	case wire.TypeConnect:
+		var connect wire.Connect
+		if err := wire.Decode(t, payload, &connect); err != nil {
+			return err
+		}
+		return s.connect(ctx, &connect)
+	default:
+		return wire.Unexpected(t)
+	}
+}
+
+func (s *socket) greet() error {
+	var hello wire.Hello
+	if err := s.in.Expect(&hello); err != nil {
+		return err
+	}
+	if hello.Version != wire.Version {
+		return wire.Violation("the client speaks version %d, and this node speaks version %d", hello.Version, wire.Version)
+	}
+	leadership, _ := s.Node.Leadership()
+	return s.out.Send(&wire.Greeting{
+		Version: wire.Version, Node: s.Name,
+		Term: leadership.Term, Leads: leadership.Self, KnowsLeader: leadership.Leader != "",
+	})
+}
+
+// connect serves the connection here, or relays it. A relay is never relayed
+// again, so stale views of the leader cannot make a loop.
+func (s *socket) connect(ctx context.Context, connect *wire.Connect) error {
+	if refusal := connect.Check(); refusal != nil {
+		if err := s.out.Reply(&commands.Reply{Kind: commands.Welcome, Refusal: refusal}); err != nil {
+			return err
+		}
+		return s.out.Flush()
+	}
+	waiting, cancel := context.WithTimeout(ctx, leaderWait)
+	defer cancel()
+	obstacle := cluster.ErrNoLeader
+	for {
+		leadership, changed := s.Node.Leadership()
+		switch {
+		case leadership.Self:
+			session, err := s.attach(connect)
+			if err == nil {
+				return session.run()
+			}
+			obstacle = err
+		case s.relayed:
+			return &wire.Fault{Text: fmt.Sprintf("node %s no longer leads", s.Name)}
+		case leadership.Leader != "":
+			leader, err := s.Node.DialLeader(waiting, s.address)
+			if err == nil {
+				return s.relay(ctx, leader, connect, changed)
+			}
+			obstacle = err
+		}
+		select {
+		case <-changed:
+		case <-waiting.Done():
+			return &wire.Fault{Text: obstacle.Error()}
+		}
+	}
+}
+
+// hungUp reports whether err shows that the other end closed the socket, as the
+// system does for a process that has died.
+func hungUp(err error) bool {
+	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
+		errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE)
+}

@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"raftmq/client"
+	"raftmq/internal/bench"
+)
+
+func benchCommand() *cobra.Command {
+	var opts bench.Options
+	var target clientFlags
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "bench",
+		Short: "Measure throughput, latency, failover and deep queues",
+		Long: `Measure a fresh cluster of three child processes, in a temporary folder, for each workload.
+Bodies are random and persistent, and each client has its own connection.
+
+  W1  1 producer that waits for each put
+  W2  64 such producers, and 4 consumers
+  W3  4 producers with 256 puts in flight each, and 4 consumers
+  W4  1 producer on a follower while the leader is killed: the longest gap between puts
+  W5  W3's producers fill a queue, all nodes restart, puts and gets are compared with an
+      empty queue's, and a wiped node catches up under load. It runs only when named,
+      since by default it writes over 3 GiB on each node.
+
+  channel  W3 on one cluster, beside a channel to a second cluster: how fast that drains a full
+      transmission queue, and W3 with its consumers at the far end. It runs only when named.
+
+With --server, W1 to W3 run on that cluster, each on a queue that is deleted afterwards.
+$` + serverVariable + ` is ignored, so that no cluster is put under load by accident.`,
+		Example: `  raftmq bench
+  raftmq bench --workloads W4 --trials 9 --stop
+  raftmq bench --workloads W5 --messages 100000 --json`,
+		Args: exactArgs(),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if opts.Servers != "" && !cmd.Flags().Changed("workloads") {
+				opts.Workloads = bench.Workloads[:3]
+			}
+			opts.Workloads = strings.Split(strings.ToUpper(strings.Join(opts.Workloads, ",")), ",")
+			for i, name := range opts.Workloads {
+				if strings.EqualFold(name, bench.ChannelWorkload) {
+					opts.Workloads[i] = bench.ChannelWorkload
+				}
+			}
+			opts.Connect = func(ctx context.Context, servers string) (*client.Conn, error) {
+				flags := target
+				flags.server = servers
+				return flags.connect(ctx, cmd.CommandPath())
+			}
+			ctx, stop := interruptible(cmd.Context())
+			defer stop()
+			surviveClosedPipe()
+			return bench.Run(ctx, opts, func(result bench.Result) error {
+				if asJSON {
+					return jsonLines(os.Stdout).Encode(result)
+				}
+				_, err := fmt.Println(result)
+				return err
+			})
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringSliceVar(&opts.Workloads, "workloads", bench.Workloads[:4], "`names` of the workloads to run")
+	flags.DurationVar(&opts.Duration, "duration", 6*time.Second, "how long W1 to W3 and channel are measured, after 1 s of warm-up")
+	flags.IntVar(&opts.Size, "size", 0, "`bytes` in a body (default 1024, and 2048 in W5)")
+	flags.IntVar(&opts.Trials, "trials", 5, "how many leaders W4 kills")
+	flags.BoolVar(&opts.Freeze, "stop", false, "W4 sends SIGSTOP, not SIGKILL")
+	flags.IntVar(&opts.Messages, "messages", 1_000_000, "how many messages W5 puts, and the most that channel drains")
+	flags.BoolVar(&asJSON, "json", false, "print a JSON object for each workload")
+	flags.StringVar(&opts.Servers, "server", "", "use this running cluster, as `host:port,...`")
+	target.registerConnection(cmd)
+	return cmd
+}

@@ -1,0 +1,124 @@
+// Package cli is raftmq's command line. Data goes to stdout, and progress and
+// errors to stderr; a command that fails exits non-zero and names the cause.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+// exitError ends the program with that code. The command has already said why.
+type exitError struct{ code int }
+
+func (e exitError) Error() string { return fmt.Sprintf("exit status %d", e.code) }
+
+// Main runs a command line and returns its exit code. When args[0] is the name
+// of one of IBM's programs, such as runmqsc, it runs that program.
+func Main(args []string) int {
+	root := rootCommand()
+	program := strings.TrimSuffix(filepath.Base(args[0]), ".exe")
+	args = args[1:]
+	for _, ibm := range ibmCommands() {
+		ibm.GroupID = groupIBM
+		root.AddCommand(ibm)
+		if ibm.Name() == program {
+			args = append([]string{program}, args...)
+		}
+	}
+	root.SetArgs(args)
+
+	cmd, err := root.ExecuteC()
+	if err == nil {
+		return 0
+	}
+	if exit, ok := errors.AsType[exitError](err); ok {
+		return exit.code
+	}
+	fmt.Fprintf(os.Stderr, "%s: %v\n", cmd.CommandPath(), err)
+	return 1
+}
+
+// The headings of the help text.
+const (
+	groupRun     = "run"
+	groupUse     = "use"
+	groupInspect = "inspect"
+	groupIBM     = "ibm"
+)
+
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "raftmq",
+		Short: "A message broker with IBM MQ's model, on a Raft log",
+		Example: `  raftmq demo
+  raftmq dev &
+  echo 'DEFINE QLOCAL(ORDERS)' | raftmq mqsc
+  echo hello | raftmq put ORDERS
+  raftmq get ORDERS`,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetFlagErrorFunc(usageError)
+	group := func(id, title string, members ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: id, Title: title})
+		for _, member := range members {
+			member.GroupID = id
+		}
+		root.AddCommand(members...)
+	}
+	group(groupRun, "Run a cluster:", serveCommand(), devCommand(), demoCommand(), qmgrCommand(),
+		membersCommand(), backupCommand(), restoreCommand())
+	group(groupUse, "Use it:", mqscCommand(), putCommand(), getCommand(), browseCommand(),
+		pubCommand(), subCommand(), requestCommand(), replyCommand(), moveCommand())
+	group(groupInspect, "Look into it:", statusCommand(), auditCommand(), benchCommand())
+	group(groupIBM, "IBM MQ's programs, which also run through a link of that name:")
+	return root
+}
+
+func usageError(cmd *cobra.Command, err error) error {
+	return fmt.Errorf("%w\nSee '%s --help'", err, cmd.CommandPath())
+}
+
+// exactArgs wants one argument for each name.
+func exactArgs(names ...string) cobra.PositionalArgs { return argsAndOptional(0, names...) }
+
+// argsAndOptional wants one argument for each name, and allows so many more.
+func argsAndOptional(optional int, names ...string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		switch most := len(names) + optional; {
+		case len(args) < len(names):
+			return usageError(cmd, fmt.Errorf("%s is missing", names[len(args)]))
+		case len(args) > most:
+			return usageError(cmd, fmt.Errorf("unexpected argument %q", args[most]))
+		}
+		return nil
+	}
+}
+
+// optionalArg returns "" for an argument that was left out.
+func optionalArg(args []string, i int) string {
+	if i < len(args) {
+		return args[i]
+	}
+	return ""
+}
+
+// interruptible returns a context that ends at Ctrl-C or SIGTERM, for a command
+// that has something to finish first. A second signal ends the program at once.
+func interruptible(parent context.Context) (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(parent, os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
+}
+
+// surviveClosedPipe makes a write to a closed stdout return an error, where it
+// would end the program before it could tidy up.
+func surviveClosedPipe() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }

@@ -1,0 +1,15 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"raftmq/internal/server"
+)
+
+func serveCommand() *cobra.Command {
+	cmd := server.Command("serve")
+	cmd.Example = `  raftmq serve --data ./data
+  raftmq serve --name n1 --data ./n1 --listen 127.0.0.1:1414 \
+      --peers n1=127.0.0.1:2414,n2=127.0.0.1:2415,n3=127.0.0.1:2416`
+	return cmd
+}

@@ -1,0 +1,116 @@
+package cli
+
+import (
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"raftmq/mq"
+)
+
+const idHelp = "hex, or else text of up to 24 bytes"
+
+// idValue is a flag that holds a MsgId or CorrelId.
+type idValue struct{ id *mq.ID }
+
+func (idValue) Type() string   { return "id" }
+func (idValue) String() string { return "" }
+
+func (v idValue) Set(text string) error {
+	id, err := mq.ParseID(text)
+	if err != nil {
+		if len(text) > len(id) {
+			return fmt.Errorf("give an even number of hex digits, %d at most, or text of up to %d bytes", 2*len(id), len(id))
+		}
+		copy(id[:], text)
+	}
+	// A zero id matches any message: a get by an unset variable would take them all.
+	if id.IsZero() {
+		return errors.New("an id cannot be empty or all zeros")
+	}
+	*v.id = id
+	return nil
+}
+
+// textValue is a flag that is given with some text, or not at all. An unset
+// shell variable must not turn a selector or an idempotency key off.
+type textValue struct{ text *string }
+
+func (textValue) Type() string   { return "string" }
+func (textValue) String() string { return "" }
+
+func (v textValue) Set(text string) error {
+	if strings.TrimSpace(text) == "" {
+		return errors.New("it cannot be blank")
+	}
+	*v.text = text
+	return nil
+}
+
+// propertyValue is a flag that adds a property each time it is given.
+type propertyValue struct{ properties *mq.Properties }
+
+const propertyTypes = "string, bool, int, int8, int16, int32, int64, float, float32, float64 or bytes (in hex)"
+
+func (propertyValue) Type() string   { return "NAME[:TYPE]=VALUE" }
+func (propertyValue) String() string { return "" }
+
+func (v propertyValue) Set(text string) error {
+	name, text, ok := strings.Cut(text, "=")
+	if !ok {
+		return errors.New("write NAME=VALUE, or NAME:TYPE=VALUE")
+	}
+	kind := "string"
+	if colon := strings.LastIndexByte(name, ':'); colon >= 0 {
+		name, kind = name[:colon], name[colon+1:]
+	}
+	value, err := parseProperty(kind, text)
+	if number, ok := errors.AsType[*strconv.NumError](err); ok {
+		return fmt.Errorf("%q is not of type %s: %w", text, kind, number.Err)
+	} else if err != nil {
+		return err
+	}
+	if _, twice := (*v.properties)[name]; twice {
+		return fmt.Errorf("property %q is given twice", name)
+	}
+	if *v.properties == nil {
+		*v.properties = mq.Properties{}
+	}
+	(*v.properties)[name] = value
+	return nil
+}
+
+func parseProperty(kind, text string) (mq.Value, error) {
+	switch kind {
+	case "string":
+		return mq.ValueOf(text), nil
+	case "bool":
+		truth, err := strconv.ParseBool(text)
+		return mq.ValueOf(truth), err
+	case "int8":
+		return parseInt[int8](text, 8)
+	case "int16":
+		return parseInt[int16](text, 16)
+	case "int32":
+		return parseInt[int32](text, 32)
+	case "int", "int64":
+		return parseInt[int64](text, 64)
+	case "float32":
+		number, err := strconv.ParseFloat(text, 32)
+		return mq.ValueOf(float32(number)), err
+	case "float", "float64":
+		number, err := strconv.ParseFloat(text, 64)
+		return mq.ValueOf(number), err
+	case "bytes":
+		raw, err := hex.DecodeString(text)
+		return mq.ValueOf(raw), err
+	}
+	return mq.Value{}, fmt.Errorf("%q is not a type: give %s", kind, propertyTypes)
+}
+
+func parseInt[T int8 | int16 | int32 | int64](text string, bits int) (mq.Value, error) {
+	number, err := strconv.ParseInt(text, 10, bits)
+	return mq.ValueOf(T(number)), err
+}

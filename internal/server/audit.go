@@ -1,0 +1,143 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"raftmq/cluster"
+	"raftmq/commands"
+	"raftmq/internal/audit"
+	"raftmq/internal/door/native"
+	"raftmq/mq"
+)
+
+const (
+	// maxAudits is how many audit calls may run at once. Each replays the log into
+	// a state machine of its own, which takes two cores and as much memory as the node.
+	maxAudits = 2
+	// maxFollowers is the same for listings that follow the log. They never end, so
+	// they are counted apart.
+	maxFollowers = 2
+	// stallLimit is how long a caller that has stopped reading, such as a pager,
+	// may keep retention waiting.
+	stallLimit = time.Minute
+)
+
+// auditor answers the audit calls from the node's own directory.
+type auditor struct {
+	node               *cluster.Node
+	dataDir            string
+	running, following chan struct{}
+}
+
+func newAuditor(node *cluster.Node, dataDir string) *auditor {
+	return &auditor{node: node, dataDir: dataDir, running: make(chan struct{}, maxAudits), following: make(chan struct{}, maxFollowers)}
+}
+
+func (a *auditor) bounded(call native.Call) native.Call { return within(a.running, "audits", call) }
+
+func within(slots chan struct{}, what string, call native.Call) native.Call {
+	return func(ctx context.Context, args json.RawMessage, emit func(any) error) error {
+		select {
+		case slots <- struct{}{}:
+			defer func() { <-slots }()
+			return call(ctx, args, emit)
+		default:
+			return commands.Refusef(mq.ResourceProblem, "the node is running its limit of %d %s; try again later, or on another node", cap(slots), what).Err()
+		}
+	}
+}
+
+// answer makes a call of one of audit.Source's methods.
+func answer[Options, Item any](a *auditor, ask func(audit.Source, context.Context, Options, func(Item) error) error) native.Call {
+	return func(ctx context.Context, args json.RawMessage, emit func(any) error) error {
+		var options Options
+		if err := json.Unmarshal(args, &options); err != nil {
+			return fmt.Errorf("the call's arguments: %w", err)
+		}
+		out := &auditOutput{node: a.node, emit: emit}
+		sender := audit.Sender(out.send)
+		source := audit.Source{Dir: a.dataDir, Hold: out.hold, Progress: sender.Progress, CaughtUp: func() error {
+			if !out.waiting {
+				return nil
+			}
+			defer func() { out.waiting = false }()
+			return sender.Push()
+		}}
+		return ask(source, ctx, options, func(item Item) error { return sender.Send(item) })
+	}
+}
+
+// auditOutput is the way to one caller, who pins the history only while reading.
+type auditOutput struct {
+	node    *cluster.Node
+	emit    func(any) error
+	stalled *time.Timer // gives the present pin up
+	waiting bool        // items may lie in the socket's buffer
+}
+
+func (o *auditOutput) hold() (release func(), err error) {
+	if err := o.node.Flush(); err != nil {
+		return nil, err
+	}
+	release = o.node.PinHistory()
+	o.stalled = time.AfterFunc(stallLimit, release)
+	o.stalled.Stop()
+	return release, nil
+}
+
+func (o *auditOutput) send(item any) error {
+	if o.waiting = true; o.stalled != nil {
+		o.stalled.Reset(stallLimit)
+		defer o.stalled.Stop()
+	}
+	return o.emit(item)
+}
+
+func (a *auditor) log(ctx context.Context, args json.RawMessage, emit func(any) error) error {
+	call := answer(a, audit.Source.Log)
+	var options audit.LogOptions
+	if json.Unmarshal(args, &options) == nil && options.Follow {
+		return within(a.following, "listings that follow the log", call)(ctx, args, emit)
+	}
+	return a.bounded(call)(ctx, args, emit)
+}
+
+func (a *auditor) verify(source audit.Source, ctx context.Context, options audit.VerifyOptions, emit func(audit.Report) error) error { //nolint:revive // the shape of a method of audit.Source
+	var scrubbed cluster.ScrubReport
+	if options.Repair {
+		var err error
+		if scrubbed, err = a.scrub(ctx, source.Progress); err != nil {
+			return fmt.Errorf("the repair did not finish: %w", err)
+		}
+		if len(scrubbed.Problems) > 0 {
+			return fmt.Errorf("%d places were repaired, but damage remains: %s", scrubbed.Repaired, strings.Join(scrubbed.Problems, "; "))
+		}
+	}
+	return source.Verify(ctx, options, func(report audit.Report) error {
+		report.Repaired = scrubbed.Repaired
+		return emit(report)
+	})
+}
+
+// scrub gives a sign of life every second, since a scrub does not say how far it is.
+func (a *auditor) scrub(ctx context.Context, progress func(audit.Progress) error) (report cluster.ScrubReport, err error) {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		report, err = a.node.Scrub(ctx)
+	}()
+	var unsent error // the caller has gone, which also ends ctx
+	for {
+		select {
+		case <-done:
+			return report, cmp.Or(err, unsent)
+		case <-time.After(time.Second):
+			unsent = progress(audit.Progress{Scrubbing: true})
+		}
+	}
+}

@@ -1,6 +1,6 @@
 //go:build unix
 
-package jepsen
+package main
 
 import (
 	"fmt"

@@ -1,0 +1,133 @@
+package workload
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"hash/fnv"
+	"math/rand/v2"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"raftmq/client"
+	"raftmq/internal/chans"
+	"raftmq/jepsen/internal/history"
+)
+
+const (
+	// lease is short, so that faults of a few seconds also end connections.
+	lease = 3 * time.Second
+	// replayPause keeps a role that fails at once from spinning.
+	replayPause = 20 * time.Millisecond
+)
+
+// Site is one of a round's two clusters.
+type Site bool
+
+// The sites. Every workload has Near.
+const (
+	Near Site = false
+	Far  Site = true
+)
+
+// Way is one connection's own way to a cluster.
+type Way struct {
+	Servers string
+	// Life ends if the client is killed. Its sockets are closed first, and nothing
+	// that it sends from then on arrives.
+	Life  context.Context
+	Close func()
+}
+
+// World is what the workloads of a round share.
+type World struct {
+	Recorder *history.Recorder
+	Seed     uint64
+	// Route gives a new connection its way.
+	Route func(ctx context.Context, site Site, conn string) (Way, error)
+	// Conname is a site's nodes, for a channel from the other site.
+	Conname func(Site) string
+
+	serial   atomic.Int64
+	stopping atomic.Bool
+	players  sync.WaitGroup
+}
+
+// Stop asks the clients to finish the calls that they have begun, and waits.
+func (w *World) Stop() {
+	w.stopping.Store(true)
+	w.players.Wait()
+}
+
+// Env is one workload's part of the World.
+type Env struct {
+	*World
+	Workload string
+}
+
+// Running is true until the clients are to stop.
+func (e *Env) Running() bool { return !e.stopping.Load() }
+
+// NextValue issues a message's value.
+func (e *Env) NextValue() history.Value { return history.Value(e.serial.Add(1)) }
+
+// NextUnit issues the number of a unit of work.
+func (e *Env) NextUnit() int64 { return e.serial.Add(1) }
+
+// Play has a role played in the background for as long as the clients run: by
+// one connection after another, each until part returns. The part's context ends
+// if that client is killed. Its error says only that the connection is done for.
+func (e *Env) Play(ctx context.Context, site Site, role string, part func(context.Context, *Client) error) {
+	random := e.random(role)
+	e.players.Go(func() {
+		for e.Running() && ctx.Err() == nil {
+			if e.connected(ctx, site, role, random, part) != nil {
+				chans.Sleep(ctx, replayPause)
+			}
+		}
+	})
+}
+
+// Once plays a part on one connection and waits for it, as Setup and Finish do.
+func (e *Env) Once(ctx context.Context, site Site, role string, part func(context.Context, *Client) error) error {
+	return e.connected(ctx, site, role, e.random(role), part)
+}
+
+// Define runs MQSC commands, none of which may fail.
+func (e *Env) Define(ctx context.Context, site Site, commands ...string) error {
+	return e.Once(ctx, site, "setup", func(ctx context.Context, c *Client) error {
+		for _, command := range commands {
+			if _, err := c.MQSC(ctx, command); err != nil {
+				return fmt.Errorf("%s: %w", command, err)
+			}
+		}
+		return nil
+	})
+}
+
+func (e *Env) random(role string) *rand.Rand {
+	name := fnv.New64a()
+	name.Write([]byte(e.Workload + "/" + role))
+	return rand.New(rand.NewPCG(e.Seed, name.Sum64()))
+}
+
+func (e *Env) connected(ctx context.Context, site Site, role string, random *rand.Rand, part func(context.Context, *Client) error) error {
+	name := fmt.Sprintf("%s-%d", e.Workload, e.serial.Add(1))
+	way, err := e.Route(ctx, site, name)
+	if err != nil {
+		return err
+	}
+	defer way.Close()
+	conn, err := client.Connect(way.Life, way.Servers, client.WithApplication(name), client.WithUser(e.Workload), client.WithLease(lease))
+	if err != nil {
+		return err
+	}
+	c := &Client{Conn: conn, Env: e, Random: random, template: history.Op{Workload: e.Workload, Role: role, Conn: name, Far: bool(site)}}
+	err = part(way.Life, c)
+	if way.Life.Err() != nil {
+		go conn.Close() // it reaches nobody, and its successor need not wait for that
+		return errors.Join(err, way.Life.Err())
+	}
+	return errors.Join(err, conn.Close())
+}

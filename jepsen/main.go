@@ -1,0 +1,4 @@
+// Jepsen runs raftmq under faults, and checks that it kept its promises.
+package main
+
+func main() {}

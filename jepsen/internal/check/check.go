@@ -33,7 +33,9 @@ func (r *Result) violated(rule string, at history.Time, format string, args ...a
 // checker judges ops, which are its workload's, or all if it has no workload.
 type checker func(r *Result, round *history.Round, ops []history.Op)
 
-var ofWorkloads = map[string]checker{}
+var ofWorkloads = map[string]checker{
+	"queue": checkQueue,
+}
 
 var ofRounds = map[string]checker{}
 

@@ -67,6 +67,9 @@ const (
 	Subscribe   Kind = "subscribe"
 	Unsubscribe Kind = "unsubscribe"
 	Admin       Kind = "admin"
+	Open        Kind = "open"    // on record only if it fails
+	Leave       Kind = "leave"   // a consumer gives back what it has prefetched, uncounted
+	Inquire     Kind = "inquire" // Number is the depth
 )
 
 // Value names a message. It is unique in its round, and rises in the order of

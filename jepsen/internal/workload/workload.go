@@ -27,5 +27,7 @@ const (
 
 // All lists the workloads.
 func All() []Workload {
-	return []Workload{}
+	return []Workload{
+		queue(),
+	}
 }

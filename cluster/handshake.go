@@ -9,6 +9,8 @@ import (
 	"io"
 	"net"
 	"time"
+
+	"raftmq/internal/seam"
 )
 
 const (
@@ -95,7 +97,7 @@ func (n *Node) dialAt(ctx context.Context, address string, h hello) (net.Conn, *
 	h.Cluster, h.From = self.Cluster, self.ID
 	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
 	defer cancel()
-	conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+	conn, err := seam.Dial(ctx, address)
 	if err != nil {
 		return nil, nil, err
 	}

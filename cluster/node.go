@@ -23,6 +23,7 @@ import (
 	"raftmq/fsm"
 	"raftmq/internal/journal"
 	"raftmq/internal/replay"
+	"raftmq/internal/seam"
 	"raftmq/snapshot"
 )
 
@@ -88,7 +89,7 @@ type seams struct {
 
 func realSeams() seams {
 	return seams{
-		wall: time.Now, checkpointDue: snapshot.Due, encode: (*fsm.Frozen).Encode,
+		wall: seam.Now, checkpointDue: snapshot.Due, encode: (*fsm.Frozen).Encode,
 		append: (*journal.Journal).Append, diskLow: (*Node).diskLow, scrubDelay: firstScrubDelay,
 	}
 }

@@ -27,8 +27,8 @@ func (c *Cluster) Wipe(i int) error {
 // nodes that the first began with.
 func (c *Cluster) Grow() (int, error) {
 	i := c.Len()
-	if i == maxNodes {
-		return 0, fmt.Errorf("a local cluster has ports for %d nodes", maxNodes)
+	if i == MaxNodes {
+		return 0, fmt.Errorf("a local cluster has ports for %d nodes", MaxNodes)
 	}
 	c.mu.Lock()
 	c.addresses = append(c.addresses, c.ports.clientAddress(i))

@@ -16,7 +16,8 @@ import (
 
 const (
 	defaultNodes = 3
-	maxNodes     = 5
+	// MaxNodes is how many nodes a cluster has ports for.
+	MaxNodes = 5
 	// removedCause is in the last words of a node that has been removed.
 	removedCause = "has been removed from cluster"
 )
@@ -34,6 +35,8 @@ type Options struct {
 	QueueManagers []string
 	// Args are further flags for every node's serve.
 	Args []string
+	// Env, if set, gives further variables for a node.
+	Env func(node int) []string
 	// PeerPort has a cluster of one open its peer port, so that it can grow.
 	PeerPort bool
 	// SkipRemoved has the cluster go on without a node that has ended because
@@ -111,7 +114,11 @@ func (c *Cluster) spawn(i int) (*process, error) {
 	for _, name := range c.opts.QueueManagers {
 		args = append(args, "--qmgr", name)
 	}
-	return spawn(c.opts.Executable, append(args, c.opts.Args...), c.LogFile(i))
+	var env []string
+	if c.opts.Env != nil {
+		env = c.opts.Env(i)
+	}
+	return spawn(c.opts.Executable, append(args, c.opts.Args...), env, c.LogFile(i))
 }
 
 func (c *Cluster) process(i int) *process {
@@ -136,8 +143,11 @@ func (c *Cluster) Addresses() []string {
 // Servers returns the client addresses as --server takes them.
 func (c *Cluster) Servers() string { return strings.Join(c.Addresses(), ",") }
 
+// PeerAddress returns the address of a node's peer port.
+func (c *Cluster) PeerAddress(i int) string { return c.ports.peerAddress(i) }
+
 // Peer returns a node's name and peer address, as `members add` takes them.
-func (c *Cluster) Peer(i int) string { return c.Name(i) + "=" + c.ports.peerAddress(i) }
+func (c *Cluster) Peer(i int) string { return c.Name(i) + "=" + c.PeerAddress(i) }
 
 // Peers returns all the nodes as --peers takes them.
 func (c *Cluster) Peers() string {
@@ -173,6 +183,9 @@ func (c *Cluster) PID(i int) int { return c.process(i).cmd.Process.Pid }
 // Exited returns a channel that is closed once a node's latest process has ended.
 func (c *Cluster) Exited(i int) <-chan struct{} { return c.process(i).exited }
 
+// Running reports whether a node's latest process has yet to end.
+func (c *Cluster) Running(i int) bool { return c.process(i).running() }
+
 // Failure returns the cause if a node has ended itself with an error.
 func (c *Cluster) Failure(i int) error { return c.named(i, c.process(i).failure()) }
 
@@ -189,6 +202,9 @@ func (c *Cluster) Kill(i int) { c.process(i).kill() }
 
 // Freeze sends a node SIGSTOP: its sockets stay open, and it says nothing.
 func (c *Cluster) Freeze(i int) error { return c.named(i, c.process(i).freeze()) }
+
+// Thaw lets a frozen node go on.
+func (c *Cluster) Thaw(i int) error { return c.named(i, c.process(i).thaw()) }
 
 // Stop shuts a node down cleanly, and waits until it is gone.
 func (c *Cluster) Stop(i int) error { return c.named(i, c.process(i).stop()) }

@@ -76,4 +76,4 @@ func create(dir string, nodes int) (*block, error) {
 	return ports, nil
 }
 
-func validSize(nodes int) bool { return nodes == 1 || nodes == 3 || nodes == maxNodes }
+func validSize(nodes int) bool { return nodes == 1 || nodes == 3 || nodes == MaxNodes }

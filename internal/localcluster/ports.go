@@ -12,7 +12,7 @@ import (
 // clusters leave alone because its owner listens on the block's first port.
 const (
 	firstBlockPort = 10000
-	blockPorts     = 1 + 2*maxNodes // the guard, then a peer and a client port for each node
+	blockPorts     = 1 + 2*MaxNodes // the guard, then a peer and a client port for each node
 	blocks         = 2000
 	// portAttempts bounds a search for free ports.
 	portAttempts = 200
@@ -26,7 +26,7 @@ type block struct {
 }
 
 func (b *block) peerAddress(node int) string   { return loopback(b.first + 1 + node) }
-func (b *block) clientAddress(node int) string { return loopback(b.first + 1 + maxNodes + node) }
+func (b *block) clientAddress(node int) string { return loopback(b.first + 1 + MaxNodes + node) }
 
 func reserveAnyBlock() (b *block, err error) {
 	for range portAttempts {

@@ -24,7 +24,7 @@ type process struct {
 	exited   chan struct{}
 }
 
-func spawn(executable string, args []string, logPath string) (*process, error) {
+func spawn(executable string, args, env []string, logPath string) (*process, error) {
 	log, err := os.OpenFile(logPath, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return nil, err
@@ -34,6 +34,7 @@ func spawn(executable string, args []string, logPath string) (*process, error) {
 	cmd := exec.Command(executable, args...)
 	// The variables stand for flags, and were not meant for these nodes.
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "RAFTMQ_") })
+	cmd.Env = append(cmd.Env, env...)
 	cmd.Stdout, cmd.Stderr = log, log
 	cmd.SysProcAttr = ownProcessGroup()
 	lifeline, err := cmd.StdinPipe()

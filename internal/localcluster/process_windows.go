@@ -11,4 +11,7 @@ func ownProcessGroup() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}
 }
 
-func (p *process) freeze() error { return errors.New("there is no SIGSTOP on Windows") }
+var errNoSignals = errors.New("there is no SIGSTOP on Windows")
+
+func (p *process) freeze() error { return errNoSignals }
+func (p *process) thaw() error   { return errNoSignals }

@@ -39,13 +39,17 @@ var ofWorkloads = map[string]checker{
 
 var ofRounds = map[string]checker{}
 
-// Round runs the checkers of the round's workloads, and those of every round.
+// Round runs the checkers of the round's workloads, and those of every round. One
+// that is unfinished has failed already, and they would misjudge it.
 func Round(round *history.Round) []Result {
+	results := []Result{run("progress", progress, round, round.Ops)}
+	if round.Unfinished {
+		return results
+	}
 	byWorkload := map[string][]history.Op{}
 	for _, op := range round.Ops {
 		byWorkload[op.Workload] = append(byWorkload[op.Workload], op)
 	}
-	var results []Result
 	for _, name := range round.Plan.Workloads {
 		results = append(results, run(name, ofWorkloads[name], round, byWorkload[name]))
 	}

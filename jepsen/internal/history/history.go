@@ -24,7 +24,10 @@ type Round struct {
 	// had finished.
 	Calm Time `json:"calm"`
 	End  Time `json:"end"`
-	Ops  []Op `json:"-"` // by End, so one client's are in its own order
+	// Unfinished says that an incident came before the queues were emptied, so that
+	// a message which was not received need not be lost.
+	Unfinished bool `json:"unfinished,omitempty"`
+	Ops        []Op `json:"-"` // by End, so one client's are in its own order
 }
 
 // Plan is what a round was asked to do.

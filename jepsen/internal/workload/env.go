@@ -118,16 +118,20 @@ func (e *Env) connected(ctx context.Context, site Site, role string, random *ran
 	if err != nil {
 		return err
 	}
-	defer way.Close()
 	conn, err := client.Connect(way.Life, way.Servers, client.WithApplication(name), client.WithUser(e.Workload), client.WithLease(lease))
 	if err != nil {
+		way.Close()
 		return err
+	}
+	hangUp := func() error {
+		defer way.Close()
+		return conn.Close()
 	}
 	c := &Client{Conn: conn, Env: e, Random: random, template: history.Op{Workload: e.Workload, Role: role, Conn: name, Far: bool(site)}}
 	err = part(way.Life, c)
 	if way.Life.Err() != nil {
-		go conn.Close() // it reaches nobody, and its successor need not wait for that
+		go func() { _ = hangUp() }() // it reaches nobody, and its successor need not wait for that
 		return errors.Join(err, way.Life.Err())
 	}
-	return errors.Join(err, conn.Close())
+	return errors.Join(err, hangUp())
 }

@@ -2,16 +2,28 @@ package cluster
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"raftmq/fsm"
 	"raftmq/internal/chans"
 )
 
 // compareInterval is how often a node asks whether there is a digest to compare.
 const compareInterval = time.Second
+
+// LiveDigest returns the digest of the state that this node serves from, and the
+// entry that it has reached. Entries wait only while the state is frozen.
+func (n *Node) LiveDigest() (index uint64, digest [sha256.Size]byte, err error) {
+	var frozen *fsm.Frozen
+	n.applier.inspect(func(machine *fsm.Machine) { index, frozen = n.applier.index.Load(), machine.Freeze() })
+	hash := sha256.New()
+	err = frozen.Encode(hash)
+	return index, [sha256.Size]byte(hash.Sum(nil)), err
+}
 
 // compareDigests stops this node if its state is not the majority's. It asks
 // the peers only until a majority has confirmed its newest checkpoint.

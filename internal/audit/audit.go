@@ -5,6 +5,7 @@ package audit
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
@@ -31,6 +32,15 @@ type Source struct {
 	Progress func(Progress) error
 	// CaughtUp, if set, is called whenever a listing that follows the log has given all there is.
 	CaughtUp func() error
+	// Live, if set, is a state that the directory's node has been in. Verify fails
+	// unless its replay passes through it.
+	Live LiveState
+}
+
+// LiveState is the digest of a running node's state machine just after an entry.
+type LiveState struct {
+	Index  uint64
+	Digest [sha256.Size]byte
 }
 
 // Progress says that the audit is at entry Index, on its way to Last.

@@ -11,6 +11,7 @@ import (
 	"hash/crc32"
 	"io"
 	"io/fs"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -66,6 +67,7 @@ type Report struct {
 	Point              // of the last entry
 	Head        string `json:"head"`
 	Compared    Point  `json:"compared,omitzero"` // at VerifyOptions.At, if that is in the history
+	Live        Point  `json:"live,omitzero"`     // Source.Live, if that is in the history
 	Repaired    int    `json:"repaired,omitempty"`
 }
 
@@ -92,7 +94,12 @@ func (s Source) Verify(ctx context.Context, opts VerifyOptions, emit func(Report
 	if err := h.checkHead(opts.Head); err != nil {
 		return err
 	}
-	v := &verifier{history: h, at: opts.At, report: Report{Base: h.base()}}
+	v := &verifier{history: h, report: Report{Base: h.base()}}
+	v.stopAt(opts.At, func(replayed Point) error {
+		v.report.Compared = replayed
+		return nil
+	})
+	v.stopAt(s.Live.Index, func(replayed Point) error { return v.checkLive(s.Live, replayed) })
 	if v.state, err = h.stateAt(ctx, h.base()); err != nil {
 		return err
 	}
@@ -131,9 +138,30 @@ func (h *history) checkHead(text string) error {
 
 type verifier struct {
 	*history
-	at     uint64
+	stops  []stop // those still to come, in order
 	state  *replay.State
 	report Report
+}
+
+// stop is an entry after which the replay's state is wanted.
+type stop struct {
+	index uint64
+	visit func(Point) error
+}
+
+func (v *verifier) stopAt(index uint64, visit func(Point) error) {
+	if index != 0 && index >= v.base() {
+		v.stops = append(v.stops, stop{index, visit})
+		slices.SortFunc(v.stops, func(a, b stop) int { return cmp.Compare(a.index, b.index) })
+	}
+}
+
+func (v *verifier) checkLive(live LiveState, replayed Point) error {
+	v.report.Live = Point{live.Index, replayed.ChainHead, hex.EncodeToString(live.Digest[:])}
+	if v.report.Live != replayed {
+		return fmt.Errorf("the running node's state disagrees with its journal: at entry %d it has digest %x, but a replay gives %s", live.Index, live.Digest, replayed.Digest)
+	}
+	return nil
 }
 
 func (v *verifier) checkKeptBodies(ctx context.Context) error {
@@ -178,17 +206,21 @@ func (v *verifier) replay(ctx context.Context) error {
 	return v.whole()
 }
 
-// replayTo stops on its way at the index that is to be compared.
-func (v *verifier) replayTo(ctx context.Context, index uint64) (err error) {
+// replayTo makes the stops that are on its way.
+func (v *verifier) replayTo(ctx context.Context, index uint64) error {
 	options := replay.Options{Visit: func(step replay.Step) error {
 		v.report.Commands += uint64(len(step.Entry.Commands))
 		return checkBodies(step)
 	}}
-	if v.at != 0 && v.state.Index <= v.at && v.at <= index {
-		if err = v.advance(ctx, v.state, v.at, options); err == nil {
-			v.report.Compared, err = pointOf(v.state)
+	for ; len(v.stops) > 0 && v.stops[0].index <= index; v.stops = v.stops[1:] {
+		if err := v.advance(ctx, v.state, v.stops[0].index, options); err != nil {
+			return err
 		}
-		if v.at = 0; err != nil {
+		replayed, err := pointOf(v.state)
+		if err != nil {
+			return err
+		}
+		if err := v.stops[0].visit(replayed); err != nil {
 			return err
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"hash/crc32"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"raftmq/fsm"
@@ -35,6 +36,32 @@ func TestVerifyReportsWhatItChecked(t *testing.T) {
 	want := Report{Entries: 9, Commands: 11, Checkpoints: 2, Head: "9:" + head.String(), Point: Point{9, head.String(), fmt.Sprintf("%x", metas[1].Digest)}}
 	if got, err := Verify(t.Context(), n.dir); err != nil || got != want {
 		t.Errorf("Verify = %+v, %v; want %+v", got, err, want)
+	}
+}
+
+func TestVerifyHoldsTheLiveStateAgainstTheReplay(t *testing.T) {
+	n := newLab(t)
+	n.checkpoint(unaltered)
+	n.stop()
+	metas, err := snapshot.List(filepath.Join(n.dir, replay.CheckpointDir))
+	must(t, err)
+	verify := func(live LiveState, at uint64) (report Report, err error) {
+		err = Source{Dir: n.dir, Live: live}.Verify(t.Context(), VerifyOptions{At: at}, func(r Report) error {
+			report = r
+			return nil
+		})
+		return report, err
+	}
+	early, late := metas[0], metas[1]
+	for _, pair := range [][2]snapshot.Meta{{early, late}, {late, early}, {late, late}} {
+		live, at := pair[0], pair[1]
+		got, err := verify(LiveState{live.Index, live.Digest}, at.Index)
+		if err != nil || got.Live.Index != live.Index || got.Live.Digest != fmt.Sprintf("%x", live.Digest) || got.Compared.Digest != fmt.Sprintf("%x", at.Digest) {
+			t.Errorf("live at %d, compared at %d: %+v, %v", live.Index, at.Index, got, err)
+		}
+	}
+	if _, err := verify(LiveState{late.Index, early.Digest}, 0); err == nil || !strings.Contains(err.Error(), "the running node's state disagrees with its journal: at entry 9") {
+		t.Errorf("with another state: %v", err)
 	}
 }
 

@@ -38,7 +38,8 @@ func auditVerifyCommand() *cobra.Command {
 		Use:   "verify",
 		Short: "Check the checksums, the hash chain and the checkpoints, and compare the nodes",
 		Long: `Check each record's checksums and the hash chain, and replay the log against each
-checkpoint. Every node that can be reached does so, and they are compared at one index.
+checkpoint. Every node that can be reached does so, also against the state that it is
+running with, and they are compared at one index.
 
 Write the chain's head down, out of the nodes' reach. --head later shows whether the
 history up to it has been rewritten, even on all nodes alike.`,
@@ -49,6 +50,7 @@ history up to it has been rewritten, even on all nodes alike.`,
 		Args: exactArgs(),
 	})
 	cmd.Flags().Var(textValue{&o.Head}, "head", "also check that the chain passes through this earlier `INDEX:HASH`")
+	cmd.Flags().Uint64Var(&o.At, "at", 0, "also print the chain and the state at this log `index`, and compare the nodes there")
 	cmd.Flags().BoolVar(&o.Repair, "repair", false, "first have each node scrub its disk, and repair damage from its peers")
 	cmd.MarkFlagsMutuallyExclusive("data", "repair")
 	return cmd
@@ -60,6 +62,9 @@ func (o *auditVerifyOptions) run(ctx context.Context, _ []string) error {
 	}
 	if o.data != "" {
 		return askAudit(ctx, &o.auditSource, wire.CallAuditVerify, audit.Source.Verify, o.VerifyOptions, func(report audit.Report) error {
+			if report.Compared.Index != o.At {
+				fmt.Fprintf(os.Stderr, "%s: entry %d is outside the history in %s\n", o.cmd.CommandPath(), o.At, o.data)
+			}
 			return o.show(verdict{Report: &report})
 		})
 	}
@@ -70,7 +75,7 @@ func (o *auditVerifyOptions) run(ctx context.Context, _ []string) error {
 	if len(seen.Members) == 1 {
 		seen.Members[0].ClientAddress = seen.address
 	}
-	o.At = commonIndex(seen.Members)
+	o.At = cmp.Or(o.At, commonIndex(seen.Members))
 	verdicts := make([]verdict, len(seen.Members))
 	var asking sync.WaitGroup
 	for i, member := range seen.Members {
@@ -192,6 +197,13 @@ func (o *auditVerifyOptions) show(v verdict) error {
 		if o.Head != "" {
 			lines = append(lines, "earlier head  is on the chain")
 		}
-		return strings.Join(append(lines, "chain head    "+v.Head, "state digest  "+v.Digest), "\n")
+		lines = append(lines, "chain head    "+v.Head, "state digest  "+v.Digest)
+		if v.Live.Index != 0 {
+			lines = append(lines, fmt.Sprintf("live state    is the replay's at entry %d", v.Live.Index))
+		}
+		if at := v.Compared; at.Index != 0 && o.cmd.Flags().Changed("at") {
+			lines = append(lines, fmt.Sprintf("chain at      %d:%s", at.Index, at.ChainHead), fmt.Sprintf("digest at     %d:%s", at.Index, at.Digest))
+		}
+		return strings.Join(lines, "\n")
 	})
 }

@@ -108,9 +108,13 @@ func (a *auditor) log(ctx context.Context, args json.RawMessage, emit func(any) 
 }
 
 func (a *auditor) verify(source audit.Source, ctx context.Context, options audit.VerifyOptions, emit func(audit.Report) error) error { //nolint:revive // the shape of a method of audit.Source
+	// Before the scrub, so that nodes that are asked together are seen at one entry.
+	var err error
+	if source.Live.Index, source.Live.Digest, err = a.node.LiveDigest(); err != nil {
+		return err
+	}
 	var scrubbed cluster.ScrubReport
 	if options.Repair {
-		var err error
 		if scrubbed, err = a.scrub(ctx, source.Progress); err != nil {
 			return fmt.Errorf("the repair did not finish: %w", err)
 		}

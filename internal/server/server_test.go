@@ -177,7 +177,7 @@ func TestCalls(t *testing.T) {
 	if record, err := call[map[string]any](t, s, wire.CallAuditLog, audit.LogOptions{}); err != nil || len(record) == 0 {
 		t.Errorf("audit log: %v, %v", record, err)
 	}
-	if report, err := call[audit.Report](t, s, wire.CallAuditVerify, nil); err != nil || report.Commands == 0 {
+	if report, err := call[audit.Report](t, s, wire.CallAuditVerify, nil); err != nil || report.Commands == 0 || report.Live.Index == 0 {
 		t.Errorf("audit verify: %+v, %v", report, err)
 	}
 }

@@ -9,3 +9,7 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+run:
+  # .ci/run's `go vet` covers the few files that this tag leaves out.
+  build-tags:
+    - faults

@@ -17,6 +17,7 @@ import (
 
 	"raftmq/fsm"
 	"raftmq/internal/replay"
+	"raftmq/internal/seam"
 	"raftmq/snapshot"
 )
 
@@ -194,7 +195,7 @@ func (c *checkpointer) tidy(base uint64) error {
 	var err error
 	for _, entry := range entries {
 		if filepath.Ext(entry.Name()) == ".tmp" {
-			err = errors.Join(err, os.Remove(filepath.Join(c.dir, entry.Name())))
+			err = errors.Join(err, seam.Remove(filepath.Join(c.dir, entry.Name())))
 		}
 	}
 	return errors.Join(err, c.dropBefore(base))

@@ -12,6 +12,7 @@ import (
 
 	"raftmq/internal/journal"
 	"raftmq/internal/replay"
+	"raftmq/internal/seam"
 )
 
 const (
@@ -49,7 +50,7 @@ func (d *dataDir) open(config Config) error {
 
 func (d *dataDir) lockAndOpen(config Config) (err error) {
 	path := config.DataDir
-	if err := os.MkdirAll(path, 0o700); err != nil {
+	if err := seam.MakeDir(path, 0o700); err != nil {
 		return err
 	}
 	if err := refuseForeignFiles(path); err != nil {
@@ -63,6 +64,10 @@ func (d *dataDir) lockAndOpen(config Config) (err error) {
 	}
 	if d.stable, err = openStableStore(filepath.Join(path, stableFile)); err != nil {
 		return fmt.Errorf("%s: %w", stableFile, err)
+	}
+	// Bolt syncs its file, but not its name.
+	if err := seam.SyncDir(path); err != nil {
+		return err
 	}
 	if err := checkOwner(d.stable.identity(), config); err != nil {
 		return err
@@ -99,21 +104,7 @@ func (d *dataDir) claim(config Config) error {
 	if self.ID != "" {
 		return nil
 	}
-	if err := d.stable.setIdentity(identity{ID: newMemberID(config.Name)}); err != nil {
-		return err
-	}
-	// Bolt syncs its file, but not the names that lead to it.
-	return errors.Join(syncDir(config.DataDir), syncDir(filepath.Dir(filepath.Clean(config.DataDir))))
-}
-
-func syncDir(path string) error {
-	dir, err := os.Open(path)
-	if errors.Is(err, os.ErrPermission) {
-		return nil // a directory that we may not read is not one that we made
-	} else if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
+	return d.stable.setIdentity(identity{ID: newMemberID(config.Name)})
 }
 
 // reconcile compares Bolt with the journal, since each shows when the other

@@ -13,6 +13,7 @@ import (
 	"raftmq/internal/chans"
 	"raftmq/internal/journal"
 	"raftmq/internal/replay"
+	"raftmq/internal/seam"
 	"raftmq/snapshot"
 )
 
@@ -126,7 +127,7 @@ func stageCheckpoint(s *storeConn, incoming string, meta snapshot.Meta) error {
 	if staged, err := snapshot.Read(dir, meta.Index, func(io.Reader) error { return nil }); err == nil && staged.Digest == meta.Digest {
 		return s.copyState(io.Discard)
 	}
-	if err := os.RemoveAll(incoming); err != nil {
+	if err := seam.RemoveAll(incoming); err != nil {
 		return err
 	}
 	written, err := snapshot.Write(dir, meta, s.copyState)
@@ -155,13 +156,13 @@ func (n *Node) swapIn(base journal.Link, doubt string) error {
 		return err
 	}
 	incoming := filepath.Join(path, incomingDir)
-	if err := syncDir(incoming); err != nil {
+	if err := seam.SyncDir(incoming); err != nil {
 		return err
 	}
 	if err := old.Close(); err != nil {
 		n.log.Debug("closing the journal that is replaced", "error", err)
 	}
-	if err := os.Rename(incoming, filepath.Join(path, installedDir)); err != nil {
+	if err := seam.Rename(incoming, filepath.Join(path, installedDir)); err != nil {
 		return err
 	}
 	if err := n.dir.openJournal(n.config); err != nil {
@@ -183,19 +184,19 @@ func finishInstall(path string) error {
 	} else if err != nil {
 		return err
 	}
-	if err := syncDir(path); err != nil {
+	if err := seam.SyncDir(path); err != nil {
 		return err
 	}
 	for _, folder := range folders {
 		target := filepath.Join(path, folder.Name())
-		if err := os.RemoveAll(target); err != nil {
+		if err := seam.RemoveAll(target); err != nil {
 			return err
 		}
-		if err := os.Rename(filepath.Join(installed, folder.Name()), target); err != nil {
+		if err := seam.Rename(filepath.Join(installed, folder.Name()), target); err != nil {
 			return err
 		}
 	}
-	return errors.Join(os.Remove(installed), syncDir(path))
+	return errors.Join(seam.Remove(installed), seam.SyncDir(path))
 }
 
 // openJournal opens the journal, after finishing an install that was under way.
@@ -215,7 +216,7 @@ func (d *dataDir) journal() *journal.Journal { return d.log.Load() }
 
 // dropIncoming removes a part of a base that is no longer needed.
 func (n *Node) dropIncoming() {
-	if err := os.RemoveAll(filepath.Join(n.config.DataDir, incomingDir)); err != nil {
+	if err := seam.RemoveAll(filepath.Join(n.config.DataDir, incomingDir)); err != nil {
 		n.log.Warn("cannot remove a base that was partly fetched", "error", err)
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"raftmq/internal/journal"
 	"raftmq/internal/replay"
+	"raftmq/internal/seam"
 )
 
 // Reform makes a data directory the only voter of a new cluster, with all that its
@@ -69,5 +70,5 @@ func (d *dataDir) reform(config Config) (clusterID string, err error) {
 	}
 	d.journal().ClearMissing()
 	d.journal().SetCommitted(index)
-	return self.Cluster, syncDir(config.DataDir)
+	return self.Cluster, seam.SyncDir(config.DataDir)
 }

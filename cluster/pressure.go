@@ -12,6 +12,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"raftmq/internal/chans"
+	"raftmq/internal/seam"
 )
 
 const (
@@ -80,7 +81,7 @@ func (n *Node) gauge(ctx context.Context) {
 	r := room{maxHeap: cmp.Or(uint64(n.config.MemoryLimit), machine) / 2}
 	recounted := time.Now()
 	for pause := time.Duration(0); chans.Sleep(ctx, pause); {
-		free, total, err := diskSpace(n.config.DataDir)
+		free, total, err := seam.DiskSpace(n.config.DataDir)
 		if err != nil {
 			n.log.Warn("cannot tell how much of the disk is free", "error", err)
 			pause = time.Minute

@@ -15,6 +15,7 @@ import (
 	"raftmq/internal/chans"
 	"raftmq/internal/journal"
 	"raftmq/internal/replay"
+	"raftmq/internal/seam"
 	"raftmq/snapshot"
 )
 
@@ -254,7 +255,7 @@ func (n *Node) dateHistory() {
 }
 
 func removeIfThere(path string) error {
-	if err := os.Remove(path); !errors.Is(err, os.ErrNotExist) {
+	if err := seam.Remove(path); !errors.Is(err, os.ErrNotExist) {
 		return err
 	}
 	return nil

@@ -2,10 +2,9 @@ package snapshot
 
 import (
 	"errors"
-	"os"
 	"slices"
 
-	"raftmq/internal/fsync"
+	"raftmq/internal/seam"
 )
 
 const (
@@ -35,12 +34,12 @@ func Thin(dir string) error {
 		return err
 	}
 	for _, index := range surplus(indexes) {
-		err = errors.Join(err, os.Remove(fileName(dir, index, suffix)))
+		err = errors.Join(err, seam.Remove(fileName(dir, index, suffix)))
 	}
 	unfinished, listErr := listIndexes(dir, tempSuffix)
 	for _, index := range unfinished {
 		if index < slices.Max(indexes) {
-			err = errors.Join(err, os.Remove(fileName(dir, index, tempSuffix)))
+			err = errors.Join(err, seam.Remove(fileName(dir, index, tempSuffix)))
 		}
 	}
 	return errors.Join(err, listErr)
@@ -54,10 +53,10 @@ func DropBefore(dir string, index uint64) error {
 	}
 	for _, old := range indexes {
 		if old < index {
-			err = errors.Join(err, os.Remove(Path(dir, old)))
+			err = errors.Join(err, seam.Remove(Path(dir, old)))
 		}
 	}
-	return errors.Join(err, fsync.Dir(dir))
+	return errors.Join(err, seam.SyncDir(dir))
 }
 
 // surplus picks each checkpoint whose removal leaves a gap no longer than the

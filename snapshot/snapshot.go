@@ -18,7 +18,7 @@ import (
 	"strconv"
 	"strings"
 
-	"raftmq/internal/fsync"
+	"raftmq/internal/seam"
 )
 
 const (
@@ -69,40 +69,41 @@ func Write(dir string, meta Meta, state func(io.Writer) error) (Meta, error) {
 }
 
 func write(dir string, meta *Meta, state func(io.Writer) error) error {
-	if err := os.MkdirAll(dir, dirMode); err != nil {
+	if err := seam.MakeDir(dir, dirMode); err != nil {
 		return err
 	}
 	temp := fileName(dir, meta.Index, tempSuffix)
-	f, err := os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, fileMode)
+	f, err := seam.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, fileMode)
 	if err != nil {
 		return err
 	}
 	if err := errors.Join(fill(f, meta, state), f.Close()); err != nil {
-		return errors.Join(err, os.Remove(temp))
+		return errors.Join(err, seam.Remove(temp))
 	}
-	if err := os.Rename(temp, fileName(dir, meta.Index, suffix)); err != nil {
+	if err := seam.Rename(temp, fileName(dir, meta.Index, suffix)); err != nil {
 		return err
 	}
-	return fsync.Dir(dir)
+	return seam.SyncDir(dir)
 }
 
-func fill(f *os.File, meta *Meta, state func(io.Writer) error) error {
+func fill(f seam.File, meta *Meta, state func(io.Writer) error) error {
+	w := io.NewOffsetWriter(f, 0)
 	// The digest is known last, so the head is written twice, at the same size.
-	if err := writeHead(f, meta); err != nil {
+	if err := writeHead(w, meta); err != nil {
 		return err
 	}
 	digest := sha256.New()
-	buffered := bufio.NewWriterSize(io.MultiWriter(digest, stateWriter{f}), stateSectionBytes)
+	buffered := bufio.NewWriterSize(io.MultiWriter(digest, stateWriter{w}), stateSectionBytes)
 	if err := state(buffered); err != nil {
 		return err
 	}
 	if err := buffered.Flush(); err != nil {
 		return err
 	}
-	if err := writeSection(f, tagEnd, nil); err != nil {
+	if err := writeSection(w, tagEnd, nil); err != nil {
 		return err
 	}
-	size, err := f.Seek(0, io.SeekCurrent)
+	size, err := f.Size()
 	if err != nil {
 		return err
 	}
@@ -110,7 +111,7 @@ func fill(f *os.File, meta *Meta, state func(io.Writer) error) error {
 	if err := writeHead(io.NewOffsetWriter(f, 0), meta); err != nil {
 		return err
 	}
-	return f.Sync()
+	return f.SyncData()
 }
 
 // List describes the checkpoints in dir, oldest first, from their first bytes. A

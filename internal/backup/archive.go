@@ -11,9 +11,9 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"raftmq/internal/fsync"
 	"raftmq/internal/journal"
 	"raftmq/internal/replay"
+	"raftmq/internal/seam"
 	"raftmq/snapshot"
 )
 
@@ -147,7 +147,7 @@ func (a *archive) openJournal() (err error) {
 	if a.journal, err = journal.Open(a.path(replay.JournalDir), journal.Options{}); err != nil {
 		return err
 	}
-	return fsync.Dir(a.dir)
+	return seam.SyncDir(a.dir)
 }
 
 // clear drops all but the label and the lock.
@@ -168,7 +168,7 @@ func (a *archive) relabel(clusterID string) error {
 	if err := os.Rename(temp.Name(), a.path(labelFile)); err != nil {
 		return err
 	}
-	return fsync.Dir(a.dir)
+	return seam.SyncDir(a.dir)
 }
 
 func (a *archive) closeFiles() (err error) {

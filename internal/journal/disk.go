@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"raftmq/internal/seam"
 )
 
 const (
@@ -40,35 +42,18 @@ type file interface {
 type osDisk struct{}
 
 func (osDisk) Open(path string, flag int) (file, error) {
-	f, err := os.OpenFile(path, flag, fileMode)
+	f, err := seam.OpenFile(path, flag, fileMode)
 	if err != nil {
 		return nil, err
 	}
-	return osFile{f}, nil
+	return f, nil
 }
 
 func (osDisk) List(dir string) ([]os.DirEntry, error) { return os.ReadDir(dir) }
-func (osDisk) MakeDir(dir string) error               { return os.MkdirAll(dir, dirMode) }
-func (osDisk) Rename(from, to string) error           { return os.Rename(from, to) }
-func (osDisk) Remove(path string) error               { return os.Remove(path) }
-
-func (osDisk) SyncDir(dir string) error {
-	f, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(f.Sync(), f.Close())
-}
-
-type osFile struct{ *os.File }
-
-func (f osFile) Size() (int64, error) {
-	info, err := f.Stat()
-	if err != nil {
-		return 0, err
-	}
-	return info.Size(), nil
-}
+func (osDisk) MakeDir(dir string) error               { return seam.MkdirAll(dir, dirMode) }
+func (osDisk) Rename(from, to string) error           { return seam.Rename(from, to) }
+func (osDisk) Remove(path string) error               { return seam.Remove(path) }
+func (osDisk) SyncDir(dir string) error               { return seam.SyncDir(dir) }
 
 // createFile makes a file that a crash leaves either whole or absent. After
 // ErrNoSpace nothing has changed.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"raftmq/internal/seam/control"
+	"raftmq/internal/seam/undo"
 )
 
 // settingsLife is how long settings are used before they are read again.
@@ -16,7 +17,8 @@ const settingsLife = 5 * time.Millisecond
 
 // machine is the faulty machine that this process runs on.
 type machine struct {
-	dir string // the control folder, or "" for no faults
+	dir    string       // the control folder, or "" for no faults
+	record *undo.Record // nil without a control folder
 
 	mu      sync.Mutex
 	current control.Settings
@@ -25,7 +27,16 @@ type machine struct {
 
 var self = newMachine(os.Getenv(control.Variable))
 
-func newMachine(dir string) *machine { return &machine{dir: dir} }
+func newMachine(dir string) *machine {
+	if dir == "" {
+		return new(machine)
+	}
+	record, err := undo.Open(control.RecordDir(dir))
+	if err != nil {
+		panic(fmt.Errorf("opening the record of unsynced changes in %s: %w", dir, err))
+	}
+	return &machine{dir: dir, record: record}
+}
 
 // settings panics if it cannot read them, since a node that silently suffered
 // no faults would pass every test.

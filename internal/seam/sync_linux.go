@@ -1,4 +1,4 @@
-package journal
+package seam
 
 import (
 	"os"
@@ -6,8 +6,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// SyncData leaves out the file's times, which would cost a commit of the file
+// syncData leaves out the file's times, which would cost a commit of the file
 // system's own journal on every append.
-func (f osFile) SyncData() error {
+func syncData(f *os.File) error {
 	return os.NewSyscallError("fdatasync "+f.Name(), unix.Fdatasync(int(f.Fd())))
 }

@@ -1,4 +1,4 @@
-package cluster
+package seam
 
 import "golang.org/x/sys/windows"
 

@@ -1,11 +1,9 @@
 //go:build unix
 
-package cluster
+package seam
 
 import "golang.org/x/sys/unix"
 
-// diskSpace returns the bytes that this user may still write, and the size of the
-// file system.
 func diskSpace(dir string) (free, total uint64, err error) {
 	var stat unix.Statfs_t
 	err = unix.Statfs(dir, &stat)

@@ -134,6 +134,10 @@ func (l nodeLog) append(j *journal.Journal, records []journal.Record) error {
 		return fmt.Errorf("this node is the only voter that it knows of, but %s. If other nodes have its data, start it on an empty directory; "+
 			"if not, restore a backup, or accept the loss with `raftmq members recover`", l.dir.abstains())
 	}
+	// See patientStore: a Raft that is ending may have found no room for its term.
+	if records[len(records)-1].Term > l.dir.stable.ballot().Term {
+		return fmt.Errorf("storing the term of these entries: %w", journal.ErrNoSpace)
+	}
 	err := l.seams.append(j, records)
 	l.fullDisk.note(err, l.log)
 	return err

@@ -15,9 +15,10 @@ import (
 	"raftmq/internal/chans"
 )
 
-// stuckTransfer is far longer than a transfer of leadership takes. Raft can lose
-// track of one, and then refuses every proposal for good.
-const stuckTransfer = 10 * time.Second
+// stuckTransfer is twice as long as Raft gives a transfer of leadership. One to a
+// follower that hangs can outlast that, even for good and into later terms, and
+// meanwhile Raft refuses every proposal. Only a new Raft forgets it.
+const stuckTransfer = 4 * raftTimeout
 
 // reviewInterval is how often a leader checks its clock and its peers' versions.
 const reviewInterval = 5 * time.Second
@@ -54,7 +55,9 @@ func (n *Node) lead(ctx context.Context, c *consensus, term uint64) {
 		case clock != nil:
 			unstuck = time.Now()
 		case time.Since(unstuck) > stuckTransfer:
-			n.fail(errors.New("a transfer of leadership is stuck, and only a restart of this node ends that"))
+			n.log.Warn("a transfer of leadership is stuck; starting Raft afresh")
+			c.end()
+			return
 		}
 	}
 }

@@ -49,6 +49,9 @@ type transport struct {
 	followers map[raft.ServerID]*follower
 }
 
+// Raft silently does without pre-votes if its transport lacks them.
+var _ raft.WithPreVote = (*transport)(nil)
+
 // follower is what the leader has learnt about a peer in one term.
 type follower struct {
 	term             uint64

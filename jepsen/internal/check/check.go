@@ -34,10 +34,16 @@ func (r *Result) violated(rule string, at history.Time, format string, args ...a
 type checker func(r *Result, round *history.Round, ops []history.Op)
 
 var ofWorkloads = map[string]checker{
-	"queue": checkQueue,
+	"queue":        checkQueue,
+	"linearizable": checkLinearizable,
+	"mustdup":      checkMustdup,
+	"transfer":     checkTransfer,
 }
 
-var ofRounds = map[string]checker{}
+var ofRounds = map[string]checker{
+	"audit":    audit,
+	"replicas": replicas,
+}
 
 // Round runs the checkers of the round's workloads, and those of every round. One
 // that is unfinished has failed already, and they would misjudge it.

@@ -191,6 +191,9 @@ func told(op *history.Op) string {
 	if op.Backouts != 0 {
 		text += fmt.Sprintf(" with BackoutCount %d", op.Backouts)
 	}
+	if op.Kind == history.Inquire {
+		text += fmt.Sprintf(" with depth %d", op.Number)
+	}
 	outcome := string(op.Outcome)
 	if op.Reason != mq.Reason(0) {
 		outcome += fmt.Sprintf(" %d", op.Reason)

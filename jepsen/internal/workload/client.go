@@ -58,7 +58,10 @@ func (c *Client) Sent(op history.Op, id mq.ID, err error) history.Op {
 // Received is End for a call that yields a message.
 func (c *Client) Received(op history.Op, msg *mq.Message, err error) history.Op {
 	if err == nil {
-		op.Value, op.MsgID, op.Backouts = ValueOf(msg.Body), msg.MsgID.String(), int(msg.BackoutCount)
+		op.Value, op.MsgID, op.Backouts = ValueOf(msg.Body), msg.MsgID.String(), msg.BackoutCount
+		if amount, ok := msg.Properties[amountProperty].Any().(int64); ok {
+			op.Number = amount
+		}
 	}
 	return c.End(op, err)
 }

@@ -29,5 +29,8 @@ const (
 func All() []Workload {
 	return []Workload{
 		queue(),
+		linearizable(),
+		mustdup(),
+		transfer(),
 	}
 }

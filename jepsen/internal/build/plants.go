@@ -30,9 +30,16 @@ var plants = []plant{
 		return head, w.file.SyncData()`,
 	}}},
 
-	// A put that is sent again is stored again. It gets no second answer, which
-	// the client would notice.
+	// A client on a new socket is not told what has been applied, and a put that it
+	// sends again is stored again. There is no second answer, which it would notice.
 	{"skip-dedup", []patch{{
+		file: "internal/door/native/session.go",
+		old:  "s.welcomed, s.applied = true, replies[0].Applied",
+		new: `s.welcomed, s.applied = true, replies[0].Applied
+		if PLANTED {
+			replies[0].Applied = 0
+		}`,
+	}, {
 		file: "fsm/machine.go",
 		old:  "m.outcome.Status = Repeated",
 		new: `if put, ok := e.Command.(*commands.Put); ok && PLANTED {
@@ -69,7 +76,7 @@ var plants = []plant{
 		file: "fsm/machine.go",
 		old:  "m.passTime()",
 		new: `if PLANTED {
-			m.clock = max(m.clock, seam.Wall().UnixNano())
+			m.clock = max(m.clock, seam.Now().UnixNano())
 		}
 		m.passTime()`,
 	}}},

@@ -1,6 +1,10 @@
 package history
 
-import "raftmq/mq"
+import (
+	"fmt"
+
+	"raftmq/mq"
+)
 
 // Inspected is what a cluster's nodes held once the round was over.
 type Inspected struct {
@@ -16,6 +20,10 @@ type Point struct {
 	Index  uint64 `json:"index"`
 	Chain  string `json:"chain_head"`
 	Digest string `json:"digest"`
+}
+
+func (p Point) String() string {
+	return fmt.Sprintf("entry %d with chain %.16s and digest %.16s", p.Index, p.Chain, p.Digest)
 }
 
 // Replica is one node at the end of a round.
@@ -51,17 +59,22 @@ type Record struct {
 	Object   string    `json:"object,omitempty"`
 	Outcome  string    `json:"outcome"`
 	Reason   mq.Reason `json:"reason,omitempty"`
-	Events   []Event   `json:"events,omitempty"`
+	// Value is that of a put's body, or 0 if there is none or it has no value.
+	// MsgID is what a put stored it as.
+	Value Value  `json:"value,omitempty"`
+	MsgID string `json:"msg_id,omitempty"`
+	// UOW is the connection's own number for the unit of work, if an event gave it.
+	UOW        uint64     `json:"uow,omitempty"`
+	Deliveries []Delivery `json:"deliveries,omitempty"`
 }
 
-// Event is what a command did to one message.
-type Event struct {
-	Kind  string `json:"kind"`
+// Delivery is a message that a command handed to a connection: its own or another.
+type Delivery struct {
+	Conn  string `json:"conn"`
 	MsgID string `json:"msg_id"`
-	Conn  string `json:"conn,omitempty"` // if it is not the command's
 }
 
-// The kinds of Record, outcomes of a Record and kinds of Event that are judged.
+// The kinds and outcomes of a Record that are judged.
 const (
 	RecordConnect = "connect"
 	RecordPut     = "put" // a publication too
@@ -70,10 +83,4 @@ const (
 	RecordOK        = "ok"
 	RecordRefused   = "refused"
 	RecordDuplicate = "duplicate"
-
-	EventPut       = "put"
-	EventPublished = "published"
-	EventCommitted = "committed"
-	EventDelivered = "delivered"
-	EventGot       = "got"
 )

@@ -1,11 +1,13 @@
 package inspect
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"time"
 
 	"raftmq/jepsen/internal/history"
+	"raftmq/jepsen/internal/workload"
 	"raftmq/mq"
 )
 
@@ -23,14 +25,29 @@ type line struct {
 	Events      []struct {
 		Kind        string `json:"kind"`
 		MsgID       string `json:"msg_id"`
+		Connection  string `json:"connection"` // if it is not the line's
 		Application string `json:"application"`
+		UOW         uint64 `json:"uow"`
 	} `json:"events"`
+	Bodies []body `json:"bodies"`
 }
 
+type body struct {
+	MsgID  string `json:"msg_id"`
+	Text   string `json:"body"`
+	Binary []byte `json:"body_base64"`
+}
+
+func (b body) value() history.Value {
+	return max(workload.ValueOf(append(b.Binary, b.Text...)), 0)
+}
+
+const delivered = "delivered"
+
 func (a auditor) trail(ctx context.Context, dir string) (trail history.Trail) {
-	kinds := []string{history.RecordConnect, history.RecordPut, history.RecordCommit, history.EventDelivered}
+	kinds := []string{history.RecordConnect, history.RecordPut, history.RecordCommit, delivered}
 	known := words{}
-	complaint, err := ask(ctx, a, []string{"log", "--data", dir, "--kind", strings.Join(kinds, ",")}, func(l *line) {
+	complaint, err := ask(ctx, a, []string{"log", "--data", dir, "--bodies", "--kind", strings.Join(kinds, ",")}, func(l *line) {
 		trail.Records = append(trail.Records, l.record(known))
 	})
 	trail.Error = textOf(complaint, err)
@@ -43,12 +60,34 @@ func (l *line) record(known words) history.Record {
 		Kind: known.one(l.Kind), Object: known.one(l.Object), Outcome: known.one(l.Outcome), Reason: mq.Reason(l.Reason),
 	}
 	for _, e := range l.Events {
+		conn := record.Conn
+		if e.Connection != "" {
+			conn = known.one(e.Application)
+		}
 		switch e.Kind {
-		case history.EventPut, history.EventPublished, history.EventCommitted, history.EventDelivered, history.EventGot:
-			record.Events = append(record.Events, history.Event{Kind: known.one(e.Kind), MsgID: e.MsgID, Conn: known.one(e.Application)})
+		case delivered:
+			record.Deliveries = append(record.Deliveries, history.Delivery{Conn: conn, MsgID: e.MsgID})
+		case "put", "published":
+			record.MsgID, record.UOW = e.MsgID, e.UOW
+		case "committed", "got":
+			record.UOW = cmp.Or(record.UOW, e.UOW)
 		}
 	}
+	if record.Kind == history.RecordPut {
+		record.Value = l.valuePut(record.MsgID)
+	}
 	return record
+}
+
+// valuePut finds a put's own body among those of all the messages that it touched.
+func (l *line) valuePut(msgID string) history.Value {
+	for _, b := range l.Bodies {
+		// The body of a put that stored nothing comes first.
+		if b.MsgID == msgID || msgID == "" {
+			return b.value()
+		}
+	}
+	return 0
 }
 
 // words keeps one copy of each of the names that a million records repeat.

@@ -23,6 +23,8 @@ const (
 // ownFiles may be in a data directory. The file system makes the last two.
 var ownFiles = []string{lockFile, stableFile, replay.JournalDir, replay.CheckpointDir, incomingDir, installedDir, "lost+found", ".DS_Store"}
 
+var errOwnerless = errors.New("it has a journal, but " + stableFile + " does not say whose: that file was lost or replaced, and this node's votes with it")
+
 // dataDir is a locked data directory that belongs to this node.
 type dataDir struct {
 	lock   *flock.Flock
@@ -33,6 +35,9 @@ type dataDir struct {
 func openDataDir(config Config) (*dataDir, error) {
 	d := new(dataDir)
 	if err := d.open(config); err != nil {
+		if _, corrupt := damageIn(err); corrupt || errors.Is(err, errBoltDamaged) || errors.Is(err, errOwnerless) {
+			err = fmt.Errorf("%w. Empty the directory, and the node rejoins its cluster; a backup is for `raftmq restore`", err)
+		}
 		return nil, errors.Join(fmt.Errorf("data directory %s: %w", config.DataDir, err), d.close())
 	}
 	return d, nil
@@ -99,7 +104,7 @@ func checkOwner(self identity, config Config) error {
 func (d *dataDir) claim(config Config) error {
 	self := d.stable.identity()
 	if !self.formed() && d.journal().LastIndex() > 0 {
-		return fmt.Errorf("it has a journal, but %s does not say whose: that file was lost or replaced, and this node's votes with it. Empty the directory, and the node rejoins; a backup is for `raftmq restore`", stableFile)
+		return errOwnerless
 	}
 	if self.ID != "" {
 		return nil

@@ -26,6 +26,7 @@ func TestStartNamesWhatIsWrong(t *testing.T) {
 		"a host and a fixed port": func(_ *testing.T, c *Config) { c.Peers = []Peer{{"n1", "localhost"}} },
 		"belongs to node n1":      func(_ *testing.T, c *Config) { c.Name = "n2" },
 		"does not say whose":      remove(stableFile),
+		"Empty the directory":     func(t *testing.T, c *Config) { must(t, os.Truncate(filepath.Join(c.DataDir, stableFile), 4506)) },
 		"its journal is gone":     remove(replay.JournalDir),
 		`it holds "notes"`:        func(t *testing.T, c *Config) { must(t, os.Mkdir(filepath.Join(c.DataDir, "notes"), 0o700)) },
 		"another node is running": func(t *testing.T, c *Config) {

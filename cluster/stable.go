@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -8,10 +9,8 @@ import (
 	"hash/crc32"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	raftboltdb "github.com/hashicorp/raft-boltdb/v2"
-	"go.etcd.io/bbolt"
 )
 
 const (
@@ -25,9 +24,6 @@ const (
 
 	// forgottenCandidate uses up a term's vote: it is nobody's address.
 	forgottenCandidate = "(forgotten)"
-
-	// boltLockTimeout keeps Bolt from waiting for its file lock for ever.
-	boltLockTimeout = time.Second
 )
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
@@ -54,22 +50,21 @@ type stableStore struct {
 }
 
 func openStableStore(path string) (*stableStore, error) {
-	bolt, err := raftboltdb.New(raftboltdb.Options{Path: path, BoltOptions: &bbolt.Options{Timeout: boltLockTimeout}})
+	self, current := new(identity), new(ballot)
+	bolt, err := openBolt(path, func(bolt *raftboltdb.BoltStore) error {
+		return cmp.Or(load(bolt, identityKey, self), load(bolt, ballotKey, current))
+	})
 	if err != nil {
 		return nil, err
 	}
 	s := &stableStore{bolt: bolt}
-	self, current := new(identity), new(ballot)
-	if err := errors.Join(s.load(identityKey, self), s.load(ballotKey, current)); err != nil {
-		return nil, errors.Join(err, bolt.Close())
-	}
 	s.self.Store(self)
 	s.current.Store(current)
 	return s, nil
 }
 
-func (s *stableStore) load(key string, value any) error {
-	stored, err := s.bolt.Get([]byte(key))
+func load(bolt *raftboltdb.BoltStore, key string, value any) error {
+	stored, err := bolt.Get([]byte(key))
 	if errors.Is(err, raftboltdb.ErrKeyNotFound) {
 		return nil
 	} else if err != nil {
@@ -113,8 +108,16 @@ func (s *stableStore) update(change func(*ballot)) error {
 	if next == s.ballot() {
 		return nil
 	}
-	if err := s.save(ballotKey, next); err != nil {
-		return err
+	// One flipped bit in Bolt's newer meta page undoes its last write. The journal
+	// would show that of a term, but not of a vote or a doubt: they go under both.
+	copies := 1
+	if was := s.ballot(); next.VoteTerm != was.VoteTerm || next.Doubt != was.Doubt {
+		copies = 2
+	}
+	for range copies {
+		if err := s.save(ballotKey, next); err != nil {
+			return err
+		}
 	}
 	s.current.Store(&next)
 	return nil

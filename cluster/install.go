@@ -125,7 +125,8 @@ func (n *Node) fetchBase(ctx context.Context, peer Peer, atLeast uint64) (journa
 func stageCheckpoint(s *storeConn, incoming string, meta snapshot.Meta) error {
 	dir := filepath.Join(incoming, replay.CheckpointDir)
 	if staged, err := snapshot.Read(dir, meta.Index, func(io.Reader) error { return nil }); err == nil && staged.Digest == meta.Digest {
-		return s.copyState(io.Discard)
+		// A kill or a failed sync may have left its name unsynced.
+		return errors.Join(s.copyState(io.Discard), seam.SyncDir(dir))
 	}
 	if err := seam.RemoveAll(incoming); err != nil {
 		return err

@@ -214,6 +214,10 @@ func (n *Node) moveBase(ctx context.Context, meta snapshot.Meta) error {
 	if lent := n.applier.loans.upTo(meta.Index, wall); len(lent) > 0 {
 		live = journal.SortExtents(append(live, lent...))
 	}
+	// A kill or a failed sync may have left the checkpoint's name unsynced.
+	if err := seam.SyncDir(checkpoints.dir); err != nil {
+		return err
+	}
 	err = j.SetBase(ctx, linkOf(meta), live)
 	if j.Base().Index == meta.Index {
 		n.keeper.unfreed = err != nil

@@ -13,13 +13,13 @@ import (
 const (
 	// shortestLease is the silence that ends a connection whose socket has closed.
 	shortestLease = 2 * time.Second
-	// aftermath is how long after its healing a fault may still end a connection.
+	// aftermath is how long after its healing a fault may still fail a call.
 	aftermath = 5 * time.Second
 )
 
 // checkCauses holds that a failover is a pause, not an error. A call fails, or is
 // left in doubt, only with a refusal that its workload expects, because its client
-// was killed or kept from the leader for a lease, or because a disk was damaged.
+// was killed or kept from the leader for a lease, or by a full or damaged disk.
 func checkCauses(r *Result, round *history.Round, ops []history.Op, expected ...mq.Reason) {
 	heard := map[string]history.Time{} // the leader heard from a connection after this
 	for i := range ops {
@@ -35,6 +35,8 @@ func checkCauses(r *Result, round *history.Round, ops []history.Op, expected ...
 		switch {
 		case wasKilled(op):
 			explained = faultBetween(round, op.Start-aftermath, op.End, "client")
+		case op.Reason == mq.QueueSpaceNotAvailable:
+			explained = faultBetween(round, op.Start-aftermath, op.End, "disk")
 		case op.Reason == mq.ObjectDamaged:
 			explained = faultBetween(round, 0, op.End, "disk")
 		case op.Reason == mq.ConnectionBroken, op.Reason == mq.CallInterrupted, op.Reason == mq.BackedOut && strings.Contains(op.Error, "2009"):

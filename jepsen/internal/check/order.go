@@ -24,7 +24,10 @@ func (l *ledger) checkOrder(r *Result) {
 		send := l.byValue[receipt.Value].send
 		witness := f.passed(send)
 		switch {
-		case witness == nil || slices.ContainsFunc(handbacks, func(h handback) bool { return h.mayHaveHeld(send, receipt, witness) }):
+		case witness == nil:
+			return true
+		case slices.ContainsFunc(handbacks, func(h handback) bool { return h.mayHaveHeld(send, receipt, witness) }):
+			r.examined("receipts passed while another consumer held them", 1)
 			return true
 		case witness.Outcome == history.OK:
 			r.violated("reordered", receipt.End, "%s came before %s, but %s came before %s",

@@ -60,6 +60,8 @@ func TestAnErrorNeedsACause(t *testing.T) {
 		{"a fault long healed", "network", "a confirm t90-91; a put 1 ? t95-99", "needless-error"},
 		{"a damaged disk", "disk", "a get !2101", ""},
 		{"damage from nowhere", "network", "a get !2101", "needless-error"},
+		{"a full disk", "disk", "a put 1 !2056", ""},
+		{"a disk that has had room for long", "disk", "a put 1 !2056 t90-91", "needless-error"},
 		{"a refusal", "network", "a put 1 !2053", "needless-error"},
 	} {
 		t.Run(c.name, func(t *testing.T) {

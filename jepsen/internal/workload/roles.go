@@ -216,7 +216,9 @@ func (c *Client) consume(ctx context.Context, object string, t taker, goOn func(
 			break
 		}
 		if !goOn() {
-			c.End(c.Start(history.Leave, object), nil)
+			if ctx.Err() == nil { // a killed client gives nothing back
+				c.End(c.Start(history.Leave, object), nil)
+			}
 			break
 		}
 		op = c.Start(history.Deliver, object)
@@ -233,3 +235,17 @@ func (c *Client) confirmNowAndThen(ctx context.Context) error {
 	}
 	return c.Confirm(ctx)
 }
+
+// exhaust takes all that is there, for good. It then records a get that found
+// nothing, which spans the whole of that.
+func (c *Client) exhaust(ctx context.Context, object string, t taker) error {
+	op := c.Start(history.Get, object)
+	err := drain(source{object, func(context.Context, *Client) (taker, error) { return t, nil }})(ctx, c)
+	if err == nil {
+		c.End(op, &mq.Error{Reason: mq.NoMessageAvailable})
+	}
+	return err
+}
+
+// pick chooses at random.
+func pick[T any](c *Client, choices ...T) T { return choices[c.Random.IntN(len(choices))] }

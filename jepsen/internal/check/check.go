@@ -35,6 +35,11 @@ type checker func(r *Result, round *history.Round, ops []history.Op)
 
 var ofWorkloads = map[string]checker{
 	"queue":        checkQueue,
+	"durable":      checkDurable,
+	"expiry":       checkExpiry,
+	"request":      checkRequest,
+	"channel":      checkChannel,
+	"admin":        checkAdmin,
 	"linearizable": checkLinearizable,
 	"mustdup":      checkMustdup,
 	"transfer":     checkTransfer,

@@ -29,6 +29,11 @@ const (
 func All() []Workload {
 	return []Workload{
 		queue(),
+		durable(),
+		expiry(),
+		request(),
+		channel(),
+		admin(),
 		linearizable(),
 		mustdup(),
 		transfer(),

@@ -20,6 +20,7 @@ type inbound struct {
 
 	resumable  bool   // there has been a Welcome
 	received   uint64 // the last numbered reply that was dealt with
+	applied    uint64 // the last command that the cluster has said it applied
 	gotMessage bool   // a Get has returned one, which only a confirmation removes
 
 	confirmTimer *time.Timer
@@ -35,11 +36,14 @@ func (c *Conn) welcome(reply *commands.Reply) error {
 	}
 	if reply.Refusal != nil {
 		c.fail(reply.Refusal.Err())
+	} else if reply.Applied < c.applied {
+		// What it lacks has been forgotten here, so every socket would end at that gap.
+		c.fail((&commands.Refusal{Reason: mq.ConnectionBroken, Cause: commands.CauseRolledBack}).Err())
 	}
 	if c.err != nil {
 		return c.err
 	}
-	c.qmgr, c.lease = reply.Name, reply.Lease
+	c.qmgr, c.lease, c.applied = reply.Name, reply.Lease, reply.Applied
 	c.rewind(reply.Applied)
 	c.endOutage()
 	if !c.resumable {
@@ -82,6 +86,7 @@ func (c *Conn) receive(in *wire.Incoming) error {
 		return wire.Violation("a reply of kind %d is out of place", in.Kind)
 	}
 
+	c.applied = max(c.applied, in.Applied)
 	c.forget(in.Applied)
 	if in.Number != 0 {
 		c.received = in.Number

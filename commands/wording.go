@@ -67,6 +67,7 @@ const (
 	CauseScope
 	CauseSibling
 	CauseFanOut
+	CauseRolledBack
 )
 
 type situation struct {
@@ -80,6 +81,7 @@ var sentences = map[situation]string{
 	{mq.ConnectionBroken, CauseLeaseEnded}:      "the connection was silent for longer than its lease, and has been ended",
 	{mq.ConnectionBroken, CauseOutboxFull}:      "the connection left more than {limit} replies unconfirmed, and has been ended",
 	{mq.ConnectionBroken, CauseConnectionEnded}: "the connection has ended; most likely its lease ran out",
+	{mq.ConnectionBroken, CauseRolledBack}:      "the cluster has lost work that it did for this connection, as after a restore or a recovery from a lost quorum",
 	{mq.NotAuthorized, CauseWrongSecret}:        "the connection belongs to another client",
 	{mq.MaxConnectionsReached, 0}:               "the cluster has its limit of {limit} connections",
 	{mq.QueueManagerNameError, 0}:               "there is no queue manager {object}; this cluster has {other}",

@@ -84,6 +84,9 @@ func (m *Machine) admit(id commands.ConnID, cmd *commands.Connect) (*connection,
 	switch c := m.connections[id]; {
 	case c != nil && c.secret != cmd.SecretHash:
 		return nil, &refusal{Reason: mq.NotAuthorized, Cause: commands.CauseWrongSecret}
+	case c != nil && cmd.Received > c.confirmed+uint64(len(c.outbox)):
+		// Its next replies would have numbers that the client has seen, and drops.
+		return nil, &refusal{Reason: mq.ConnectionBroken, Cause: commands.CauseRolledBack}
 	case c != nil:
 		return c, nil
 	case cmd.Resume:

@@ -19,26 +19,39 @@ func Plants() []string {
 	return names
 }
 
+// forgetMarks keeps a node from noticing, when it starts, that entries it had
+// synced are gone, or that those a leader overwrites were committed.
+var forgetMarks = patch{
+	file: "internal/journal/open.go",
+	old:  "synced := was.synced",
+	new: `if PLANTED {
+		was = marks{}
+	}
+	synced := was.synced`,
+}
+
 var plants = []plant{
-	// An append is acknowledged while it is only in the page cache.
-	{"skip-sync", []patch{{
+	// An append is acknowledged while it is only in the page cache. A sync now and
+	// then, and of the first entries, leaves a cluster with queues to lose from.
+	{"skip-sync", []patch{forgetMarks, {
 		file: "internal/journal/write.go",
 		old:  "return head, w.file.SyncData()",
-		new: `if PLANTED {
+		new: `if PLANTED && head.index > 128 && head.index%512 != 0 {
 			return head, nil
 		}
 		return head, w.file.SyncData()`,
 	}}},
 
-	// A client on a new socket is not told what has been applied, and a put that it
-	// sends again is stored again. There is no second answer, which it would notice.
+	// A client on a new socket is asked for the puts whose answers it missed, and
+	// they are stored again. There is no second answer, which it would notice.
 	{"skip-dedup", []patch{{
-		file: "internal/door/native/session.go",
-		old:  "s.welcomed, s.applied = true, replies[0].Applied",
-		new: `s.welcomed, s.applied = true, replies[0].Applied
-		if PLANTED {
-			replies[0].Applied = 0
-		}`,
+		file: "fsm/connection.go",
+		old:  "m.transmit(c, number, &c.outbox[i])",
+		new: `if o := &c.outbox[i]; PLANTED && m.answer && o.msgID != (mq.ID{}) {
+			welcome := &m.effects.Replies[len(m.effects.Replies)-int(number-max(cmd.Received, c.confirmed))]
+			welcome.Applied = min(welcome.Applied, o.seq-1)
+		}
+		m.transmit(c, number, &c.outbox[i])`,
 	}, {
 		file: "fsm/machine.go",
 		old:  "m.outcome.Status = Repeated",
@@ -58,7 +71,7 @@ var plants = []plant{
 
 	// A member's id follows from its name, so a wiped node is taken for its former
 	// self, and votes with an empty log.
-	{"reuse-vote", []patch{{
+	{"reuse-vote", []patch{forgetMarks, {
 		file: "cluster/identity.go",
 		old:  `return memberID(name + "/" + randomID())`,
 		new: `if PLANTED {

@@ -51,11 +51,19 @@ func chooseWall(readings []int64, members int, lastStamp int64) int64 {
 // moment is the two times of an entry.
 type moment struct{ wall, clock int64 }
 
+// guessed reports whether no majority agreed on the wall time. The log records
+// that as an odd number of nanoseconds.
+func (m moment) guessed() bool { return m.wall%2 != 0 }
+
 // resumeAt gives the times at which a new leader starts. The state clock
-// advances by the wall time that has passed, and never goes back.
+// advances by the wall time that has passed, and never goes back. A guess may
+// have been far behind, so the time since one does not count.
 func (last moment) resumeAt(wall int64) moment {
 	if last.wall == 0 {
 		return moment{wall, wall}
+	}
+	if last.guessed() {
+		return moment{wall, last.clock}
 	}
 	return moment{wall, last.clock + max(0, wall-last.wall)}
 }
@@ -68,10 +76,13 @@ type leaderClock struct {
 	mu     sync.Mutex
 	origin moment // at began
 	last   moment
+	guess  bool // no majority has agreed on the wall time yet
 }
 
-func newLeaderClock(last moment, wall int64) *leaderClock {
-	return &leaderClock{began: time.Now(), origin: last.resumeAt(wall), last: last}
+func newLeaderClock(last moment, readings []int64, members int) *leaderClock {
+	began := time.Now()
+	_, agreed := agreedWall(readings, members)
+	return &leaderClock{began: began, origin: last.resumeAt(chooseWall(readings, members, last.wall)), last: last, guess: !agreed}
 }
 
 // until is how long the state clock takes to reach a time.
@@ -90,25 +101,34 @@ func (c *leaderClock) stamp() moment {
 	if now.wall < c.last.wall && c.last.wall-now.wall <= clockTolerance {
 		now.wall = c.last.wall
 	}
+	if now.guessed() != c.guess {
+		now.wall++
+	}
 	c.last = now
 	return now
 }
 
-// setWall corrects the wall time, and leaves the state clock alone.
-func (c *leaderClock) setWall(wall int64) {
+// setWall corrects the wall time to the majority's, and leaves the state clock
+// alone. It reports whether that ends a guess.
+func (c *leaderClock) setWall(wall int64) (wasGuess bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.origin.wall = wall - int64(time.Since(c.began))
+	wasGuess, c.guess = c.guess, false
+	return wasGuess
 }
 
 // poll is the reports of some of the other members.
 type poll []finding
 
-// readings gives each member's wall time as of now, this node's first.
+// readings gives each member's wall time as of now, this node's first. It
+// leaves out an answer that was so long on its way that it would seem wrong.
 func (p poll) readings(own time.Time) []int64 {
 	readings := []int64{own.UnixNano()}
 	for _, f := range p {
-		readings = append(readings, f.report.Wall+int64(time.Since(f.received)))
+		if int64(f.received.Sub(f.asked)) <= clockTolerance {
+			readings = append(readings, f.report.Wall+int64(time.Since(f.received)))
+		}
 	}
 	return readings
 }
@@ -128,7 +148,7 @@ func (n *Node) pollClocks(ctx context.Context) poll {
 				}
 			}
 		}
-		if 1+len(p) >= n.quorum() || !chans.Sleep(ctx, failoverStep) {
+		if len(p.readings(n.wall())) >= n.quorum() || !chans.Sleep(ctx, failoverStep) {
 			return p
 		}
 	}

@@ -56,7 +56,7 @@ func TestStateClockAcrossLeaders(t *testing.T) {
 	if got := last.resumeAt(noon + hour); got.clock != 8*hour {
 		t.Errorf("an hour later the clock is %v", time.Duration(got.clock))
 	}
-	clock := newLeaderClock(last, noon-hour)
+	clock := newLeaderClock(last, []int64{noon - hour}, 1)
 	first := clock.stamp()
 	if first.clock <= last.clock || first.wall >= noon {
 		t.Errorf("after a stamp from the future: %+v", first)
@@ -65,5 +65,37 @@ func TestStateClockAcrossLeaders(t *testing.T) {
 	clock.setWall(noon + 100*hour)
 	if next := clock.stamp(); next.wall < noon+100*hour || next.clock <= first.clock || next.clock > 8*hour {
 		t.Errorf("after a correction of the wall time: %+v", next)
+	}
+}
+
+// A leader that hears of a sound clock and a slow one cannot tell which is which.
+func TestSlowClockDoesNotHastenTheNextLeader(t *testing.T) {
+	const now = noon + hour
+	first := newLeaderClock(moment{wall: noon, clock: noon}, []int64{now, now - hour/2}, 3)
+	put := first.stamp()
+	next := newLeaderClock(put, []int64{now + second, now + second}, 3).stamp()
+	if aged := time.Duration(next.clock - put.clock); aged > time.Minute {
+		t.Errorf("a second after its put, a message is %v old", aged)
+	}
+
+	if !first.setWall(now) || first.setWall(now) {
+		t.Error("the first correction, and no other, should end the guess")
+	}
+	put = first.stamp()
+	next = newLeaderClock(put, []int64{now + hour, now + hour}, 3).stamp()
+	if aged := time.Duration(next.clock - put.clock); (aged - time.Hour).Abs() > time.Minute {
+		t.Errorf("an hour after a stamp that a majority agreed on, a message is %v old", aged)
+	}
+}
+
+// A leader that is paused while it asks finds answers that are as old as the pause.
+func TestStaleAnswersAreNoReadings(t *testing.T) {
+	now := time.Now()
+	answer := func(age time.Duration) finding {
+		return finding{report: report{Wall: now.Add(-age).UnixNano()}, asked: now.Add(-age), received: now}
+	}
+	readings := poll{answer(5 * time.Second), answer(5 * time.Second), answer(time.Millisecond)}.readings(now)
+	if len(readings) != 2 {
+		t.Errorf("got %d readings, want this node's and the fresh one", len(readings))
 	}
 }

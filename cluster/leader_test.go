@@ -34,7 +34,7 @@ func (p heldProposal) land(t *testing.T) (seqs []uint64) {
 
 func TestBatcherHoldsSubmittersBackInOrder(t *testing.T) {
 	proposed := make(chan heldProposal, 16)
-	b := newBatcher(newLeaderClock(moment{}, noon), func(entry []byte) proposal {
+	b := newBatcher(newLeaderClock(moment{}, []int64{noon}, 1), func(entry []byte) proposal {
 		p := heldProposal{entry, make(chan error, 1)}
 		proposed <- p
 		return p

@@ -78,7 +78,7 @@ func (n *Node) takeOver(ctx context.Context, c *consensus, term uint64) (*leader
 	var last moment
 	var initialised bool
 	n.applier.inspect(func(m *fsm.Machine) { last, initialised = moment{m.Wall(), m.Clock()}, m.Initialised() })
-	clock := newLeaderClock(last, chooseWall(peers.readings(n.wall()), n.voterCount(), last.wall))
+	clock := newLeaderClock(last, peers.readings(n.wall()), n.voterCount())
 	if !initialised {
 		return clock, proposeAlone(ctx, c, term, clock, &commands.Init{QueueManagers: n.config.QueueManagers, Rules: peers.commonRules()})
 	}
@@ -170,7 +170,9 @@ func (n *Node) review(ctx context.Context, r *reign) {
 	n.heedCheckpointWishes(peers)
 	readings := peers.readings(n.wall())
 	if wall, ok := agreedWall(readings, n.voterCount()); ok {
-		r.clock.setWall(wall)
+		if r.clock.setWall(wall) { // the next leader needs a stamp to count from
+			r.batcher.own(commands.Envelope{Command: &commands.Tick{}})
+		}
 		wrong := wall != readings[0]
 		if wrong && !r.clockIsWrong {
 			n.log.Warn("this node's clock disagrees with the majority's, which is used instead", "ahead_by", time.Duration(readings[0]-wall))

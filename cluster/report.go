@@ -118,6 +118,7 @@ type finding struct {
 	peer     Peer
 	report   report
 	err      error
+	asked    time.Time
 	received time.Time
 }
 
@@ -144,6 +145,7 @@ func (n *Node) survey(ctx context.Context, timeout time.Duration) <-chan finding
 func (n *Node) ask(ctx context.Context, peer Peer, timeout time.Duration) finding {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
+	asked := time.Now()
 	conn, r, err := n.dialAt(ctx, peer.Address, hello{Kind: controlStream, To: memberID(peer.Name)})
 	if err != nil {
 		if errors.Is(err, context.DeadlineExceeded) {
@@ -155,7 +157,7 @@ func (n *Node) ask(ctx context.Context, peer Peer, timeout time.Duration) findin
 	if r == nil || r.Identity.ID.name() != peer.Name {
 		return finding{peer: peer, err: errNotPeerProtocol}
 	}
-	return finding{peer: peer, report: *r, received: time.Now()}
+	return finding{peer: peer, report: *r, asked: asked, received: time.Now()}
 }
 
 // inCluster reports whether the peer answered as a member of that cluster.

@@ -38,10 +38,9 @@ type auditing struct {
 	trail history.Trail
 	ops   []*history.Op // by Start
 
-	// connected has the connections that began within the trail, and horizon is a
-	// time at which the trail is known to have begun.
-	connected map[string]bool
-	horizon   history.Time
+	// horizon is a time by which the trail is known to have begun.
+	horizon    history.Time
+	firstCalls map[string]history.Time // by connection
 	// pairs are the ops whose own record is known.
 	pairs []recordedOp
 }
@@ -52,27 +51,27 @@ type recordedOp struct {
 }
 
 func newAuditing(r *Result, round *history.Round, cluster history.Inspected, ops []history.Op) *auditing {
-	a := &auditing{Result: r, round: round, trail: cluster.Trail, connected: map[string]bool{}, horizon: math.MaxInt64}
-	for i := range a.trail.Records {
-		if record := &a.trail.Records[i]; record.Kind == history.RecordConnect && record.Outcome == history.RecordOK {
-			a.connected[record.Conn] = true
-		}
-	}
+	a := &auditing{Result: r, round: round, trail: cluster.Trail, firstCalls: map[string]history.Time{}, horizon: math.MaxInt64}
 	for i := range ops {
 		if ops[i].Far == cluster.Far {
 			a.ops = append(a.ops, &ops[i])
 		}
 	}
 	slices.SortStableFunc(a.ops, func(x, y *history.Op) int { return cmp.Compare(x.Start, y.Start) })
+	for _, op := range slices.Backward(a.ops) {
+		a.firstCalls[op.Conn] = op.Start
+	}
 	r.examined("records", len(a.trail.Records))
 	return a
 }
 
 // whole reports whether all that a connection did is within the trail.
-func (a *auditing) whole(conn string) bool { return a.trail.Base == 0 || a.connected[conn] }
+func (a *auditing) whole(conn string) bool {
+	return a.trail.Base == 0 || a.firstCalls[conn] > a.horizon
+}
 
 // covers reports whether a call that reached the log must be within the trail.
-func (a *auditing) covers(op *history.Op) bool { return a.whole(op.Conn) || op.Start > a.horizon }
+func (a *auditing) covers(op *history.Op) bool { return a.trail.Base == 0 || op.Start > a.horizon }
 
 // records yields those of one kind that took effect or were refused, and so
 // leaves out a command that was sent again or came too late.

@@ -127,9 +127,15 @@ func TestAudit(t *testing.T) {
 		{"it begins within a unit", "", func(a *audited) { a.retain("commit") }},
 		{"a late trail lacks a later put", "success not on record", func(a *audited) { a.retain("second"); delete(a.records, "other") }},
 		{"a late trail lacks a later get", "delivery not on record", func(a *audited) { a.retain("other"); delete(a.records, "get") }},
-		{"a late trail lacks a new connection's put", "success not on record", func(a *audited) {
+		{"a late trail lacks a new consumer's delivery", "delivery not on record", func(a *audited) {
 			a.retain("other")
-			a.records["other"].Kind = history.RecordConnect
+			a.ops["get"].Kind = history.Deliver
+			delete(a.records, "get")
+		}},
+		{"an old consumer's was prefetched before it", "", func(a *audited) {
+			a.retain("other")
+			a.ops["get"].Kind, a.ops["get"].Conn = history.Deliver, "a"
+			delete(a.records, "get")
 		}},
 	} {
 		a := newAudited()

@@ -39,8 +39,8 @@ type Replica struct {
 	ReplayError string `json:"replay_error,omitempty"`
 }
 
-// Trail is the part of the audit trail that tells of connects, puts,
-// publications, commits and deliveries.
+// Trail is the part of the audit trail that tells of puts, publications,
+// commits and deliveries.
 type Trail struct {
 	Node    string   `json:"node"`
 	Base    uint64   `json:"base"` // it begins after this entry
@@ -76,9 +76,8 @@ type Delivery struct {
 
 // The kinds and outcomes of a Record that are judged.
 const (
-	RecordConnect = "connect"
-	RecordPut     = "put" // a publication too
-	RecordCommit  = "commit"
+	RecordPut    = "put" // a publication too
+	RecordCommit = "commit"
 
 	RecordOK        = "ok"
 	RecordRefused   = "refused"

@@ -68,7 +68,6 @@ func TestARealCluster(t *testing.T) {
 		}
 	}
 	want := []history.Record{
-		{Kind: history.RecordConnect},
 		{Kind: history.RecordPut, Value: 1, MsgID: id.String()},
 		{Kind: history.RecordPut, Value: 2, Reason: mq.QueueFull},
 		{Kind: "get", Deliveries: []history.Delivery{{Conn: "app", MsgID: id.String()}}},

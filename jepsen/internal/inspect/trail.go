@@ -45,7 +45,7 @@ func (b body) value() history.Value {
 const delivered = "delivered"
 
 func (a auditor) trail(ctx context.Context, dir string) (trail history.Trail) {
-	kinds := []string{history.RecordConnect, history.RecordPut, history.RecordCommit, delivered}
+	kinds := []string{history.RecordPut, history.RecordCommit, delivered}
 	known := words{}
 	complaint, err := ask(ctx, a, []string{"log", "--data", dir, "--bodies", "--kind", strings.Join(kinds, ",")}, func(l *line) {
 		trail.Records = append(trail.Records, l.record(known))

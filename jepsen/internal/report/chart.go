@@ -41,7 +41,7 @@ type chart struct {
 	Lanes                                 []lane
 	Times                                 []tick
 	Violations                            []tick
-	Calm                                  float64 // 0 if the round broke off before
+	Calm                                  float64 // 0 if there was no fault, or the round broke off before
 
 	end history.Time
 }
@@ -84,7 +84,7 @@ func newChart(r Round) chart {
 	for _, v := range r.Violations() {
 		c.Violations = append(c.Violations, tick{c.x(v.At), fmt.Sprintf("%s: %s, at %s", v.Checker, v.Rule, moment(v.At))})
 	}
-	if r.Calm > 0 {
+	if len(r.Faults) > 0 && r.Calm > 0 {
 		c.Calm = c.x(r.Calm)
 	}
 	return c

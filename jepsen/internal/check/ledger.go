@@ -94,12 +94,14 @@ func (l *ledger) check(r *Result) {
 	}
 }
 
+var sendsByFate = map[history.Outcome]string{
+	history.OK: "acknowledged sends", history.Failed: "refused or backed-out sends", history.Unknown: "sends in doubt",
+}
+
 // checkOrigin holds that nothing is seen unless, or before, it may be stored.
 func (l *ledger) checkOrigin(r *Result, e *entry) {
 	stored := l.stored(e.send)
-	r.examined(map[history.Outcome]string{
-		history.OK: "acknowledged sends", history.Failed: "refused or backed-out sends", history.Unknown: "sends in doubt",
-	}[stored], 1)
+	r.examined(sendsByFate[stored], 1)
 	for _, seen := range slices.Concat(e.receipts, e.sightings) {
 		switch {
 		case stored == history.Failed && e.send.Outcome == history.Failed:

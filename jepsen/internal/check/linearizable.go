@@ -106,7 +106,7 @@ var boundedQueue = porcupine.Model{
 			return q.get(s)
 		default:
 			unreturned := slices.ContainsFunc(q, func(m slot) bool { return m.holder != nil && m.holder.Outcome != history.OK })
-			return int64(q.depth()) == s.op.Number && !(isCensus(s.op) && unreturned), q
+			return int64(q.depth()) == s.op.Number && (!unreturned || !isCensus(s.op)), q
 		}
 	},
 }

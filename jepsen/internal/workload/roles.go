@@ -36,17 +36,17 @@ type sink struct {
 	open   func(context.Context, *Client) (sender, error)
 }
 
-func toQueue(name string, opts ...client.OpenOption) sink {
+func toQueue(name string) sink {
 	return sink{history.Put, name, func(ctx context.Context, c *Client) (sender, error) {
-		q, err := c.openQueue(ctx, name, mq.Output, opts...)
+		q, err := c.openQueue(ctx, name, mq.Output)
 		return sender{q.Put, q.PutAsync}, err
 	}}
 }
 
 // toName puts without a handle, and so suits only a waiting producer.
-func toName(name string, opts ...client.PutOption) sink {
+func toName(name string) sink {
 	return sink{history.Put, name, func(_ context.Context, c *Client) (sender, error) {
-		return sender{put: func(ctx context.Context, msg *mq.Message, _ ...client.PutOption) (mq.ID, error) {
+		return sender{put: func(ctx context.Context, msg *mq.Message, opts ...client.PutOption) (mq.ID, error) {
 			return c.Put(ctx, name, msg, opts...)
 		}}, nil
 	}}

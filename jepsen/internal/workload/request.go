@@ -75,7 +75,7 @@ func askByRequest(_ context.Context, c *Client) (ask, error) {
 // askByPutAndGet takes whatever comes next for the reply, and so sees the stray
 // and repeated replies that Conn.Request would discard.
 func askByPutAndGet(ctx context.Context, c *Client) (ask, error) {
-	replies, err := c.openQueue(ctx, replyModel, mq.Input)
+	replies, err := c.openQueue(ctx, replyModel, mq.Input, client.DynamicName("REQUEST.REPLY.*"))
 	return func(ctx context.Context, request *mq.Message) (*mq.Message, error) {
 		request.Type, request.ReplyToQ = mq.Request, replies.Name()
 		if _, err := c.Put(ctx, requestQueue, request); err != nil {

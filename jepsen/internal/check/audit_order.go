@@ -33,7 +33,7 @@ func (a *auditing) checkOrder() {
 	for _, pair := range a.pairs {
 		op := pair.op
 		if latest.op != nil && op.Outcome != history.Unknown && op.End < latest.op.Start {
-			a.violated("against real time", op.End, "%s ended before %s began, but %s comes after %s",
+			a.violated("against real time", op.End, "%s ended before %s began, but %s does not come before %s",
 				tellCall(op), tellCall(latest.op), tellRecord(pair.record), tellRecord(latest.record))
 		}
 		if !pair.issued() {

@@ -19,6 +19,7 @@ const (
 	defaultRound        = 5 * time.Minute
 	// A round's history is checked in memory, at about 100 MiB a minute.
 	shortestRound, longestRound = time.Second, time.Hour
+	longestRun                  = 30 * 24 * time.Hour
 	// tinyHistory has a checkpoint taken, and the base moved, every few seconds.
 	tinyHistory = "4MiB"
 )
@@ -71,12 +72,14 @@ func (o options) plans() ([]history.Plan, error) {
 		return nil, errors.Join(badWorkload, badFault)
 	case len(workloads) == 0:
 		return nil, errors.New("a run needs a workload")
+	case slices.Contains(o.faults, nemesis.CutChannel) && !slices.Contains(workloads, "channel"):
+		return nil, fmt.Errorf("the fault %s needs the workload channel", nemesis.CutChannel)
 	case o.plant != "" && !slices.Contains(build.Plants(), o.plant):
 		return nil, fmt.Errorf("there is no plant %q; give %s", o.plant, strings.Join(build.Plants(), ", "))
 	case o.nodes != 0 && o.nodes != 3 && o.nodes != 5:
 		return nil, fmt.Errorf("--nodes is %d; give 3 or 5", o.nodes)
-	case o.duration < shortestRound:
-		return nil, fmt.Errorf("--duration is %v; the least is %v", o.duration, shortestRound)
+	case o.duration < shortestRound || o.duration > longestRun:
+		return nil, fmt.Errorf("--duration is %v; give from %v to %v", o.duration, shortestRound, longestRun)
 	case o.round < shortestRound || o.round > longestRound:
 		return nil, fmt.Errorf("--round is %v; give from %v to %v", o.round, shortestRound, longestRound)
 	}

@@ -18,10 +18,13 @@ import (
 const (
 	commandFile = "command.txt"
 	reportFile  = "report.html"
-	historyFile = "history.jsonl.gz"
 )
 
 var errBroken = errors.New("a promise was broken")
+
+func historyPath(dir string, round int) string {
+	return filepath.Join(dir, fmt.Sprintf("round-%02d", round), "history.jsonl.gz")
+}
 
 // run does the rounds until one breaks a promise. Then it returns errBroken with
 // the violations.
@@ -45,8 +48,8 @@ func run(ctx context.Context, o options, progress io.Writer) ([]history.Violatio
 	defer os.Remove(binary)
 
 	for _, plan := range plans {
-		dir := filepath.Join(v.dir, fmt.Sprintf("round-%02d", plan.Number))
-		r, err := startRound(ctx, plan, binary, dir)
+		path := historyPath(v.dir, plan.Number)
+		r, err := startRound(ctx, plan, binary, filepath.Dir(path))
 		if err != nil {
 			return nil, fmt.Errorf("starting round %d: %w", plan.Number, err)
 		}
@@ -54,7 +57,7 @@ func run(ctx context.Context, o options, progress io.Writer) ([]history.Violatio
 		if ctx.Err() != nil {
 			return nil, errors.Join(fmt.Errorf("round %d was interrupted; %s has those before it", plan.Number, v.dir), r.close(false))
 		}
-		err = errors.Join(record.Save(filepath.Join(dir, historyFile)), v.judge(record))
+		err = errors.Join(record.Save(path), v.judge(record))
 		if err = errors.Join(err, r.close(len(v.violations) > 0)); err != nil {
 			return v.violations, err
 		}
@@ -73,7 +76,7 @@ func recheck(dir string, progress io.Writer) ([]history.Violation, error) {
 	}
 	v := verdict{dir: dir, command: string(command), progress: progress}
 	for number := 1; ; number++ {
-		record, err := history.Load(filepath.Join(dir, fmt.Sprintf("round-%02d", number), historyFile))
+		record, err := history.Load(historyPath(dir, number))
 		if errors.Is(err, os.ErrNotExist) && number > 1 {
 			return v.announce()
 		}

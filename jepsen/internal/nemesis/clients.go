@@ -99,12 +99,20 @@ func (b *blow) cutClients() {
 	})
 }
 
-func (b *blow) muteClients() { b.impose(from(b.pickClients(2)...), network.Partitioned) }
+// muteClients lasts for about a lease, so that some end and some just do not.
+func (b *blow) muteClients() {
+	b.impose(from(b.pickClients(2)...), network.Partitioned)
+	b.lasts = workload.Lease - time.Second + b.upTo(2*time.Second)
+}
 
 // killClients is, to a broker, SIGKILL: the sockets close and never come back.
-// The clients stay in this process, so their last calls are on record.
+// The clients stay in this process, so their last calls are on record. They go
+// deaf first, which leaves those calls in doubt.
 func (b *blow) killClients() {
-	for _, conn := range b.pickClients(2) {
+	conns := b.pickClients(2)
+	defer b.Network.Impose(from(conns...), network.Condition{HoldBack: true})()
+	chans.Sleep(b.ctx, b.upTo(longestDeaf))
+	for _, conn := range conns {
 		if kill := b.Clients.take(conn); kill != nil {
 			kill()
 		}

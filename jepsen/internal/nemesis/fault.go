@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"raftmq/internal/chans"
 	"raftmq/jepsen/internal/history"
 )
 
@@ -15,12 +16,14 @@ type Fault struct {
 	do            func(*blow)
 	// grave faults take a node's data or its membership. One comes first in its
 	// episode, once all the nodes are in sync, so that only a minority ever suffers.
-	grave    bool
-	needsFar bool
+	grave bool
 }
 
-// Retention is the fault that also gives the nodes a short history.
-const Retention = "retention"
+// The faults that need something of their round.
+const (
+	Retention  = "retention"   // a short history
+	CutChannel = "cut-channel" // a second site
+)
 
 // All lists the faults.
 func All() []Fault {
@@ -40,7 +43,7 @@ func All() []Fault {
 		{Name: "flapping", Summary: "partitions that change several times a second", family: network, do: (*blow).flap},
 		{Name: "refuse", Summary: "a living leader's port seems closed to some of its peers", family: network, do: (*blow).refuse},
 		{Name: "slow-peers", Summary: "delay between the nodes", family: network, do: (*blow).slowPeers},
-		{Name: "cut-channel", Summary: "the link between two clusters goes deaf, and is then cut", family: network, do: (*blow).cutChannel, needsFar: true},
+		{Name: CutChannel, Summary: "the link between two clusters goes deaf, and is then cut", family: network, do: (*blow).cutChannel},
 
 		{Name: "slow-clients", Summary: "clients' bytes trickle", family: client, do: (*blow).slowClients},
 		{Name: "cut-clients", Summary: "clients' sockets lose replies, and are cut again and again", family: client, do: (*blow).cutClients},
@@ -75,7 +78,8 @@ type blow struct {
 	ctx  context.Context
 	site *Site
 
-	undo []func()
+	lasts time.Duration // at least
+	undo  []func()
 	// afterwards runs once the episode is over and clients are served again.
 	afterwards func()
 }
@@ -83,6 +87,7 @@ type blow struct {
 func (b *blow) onHeal(undo func()) { b.undo = append(b.undo, undo) }
 
 func (b *blow) heal() {
+	chans.Sleep(b.ctx, b.Start+b.lasts-b.Recorder.Now())
 	for _, undo := range b.undo {
 		undo()
 	}

@@ -51,7 +51,7 @@ type Nemesis struct {
 func (n *Nemesis) Run(ctx context.Context, plan history.Plan) error {
 	n.schedule, n.random = rand.New(rand.NewPCG(plan.Seed, uint64(plan.Number))), rand.New(rand.NewPCG(^plan.Seed, uint64(plan.Number)))
 	n.faults = slices.DeleteFunc(All(), func(f Fault) bool {
-		return !slices.Contains(plan.Faults, f.Name) || f.needsFar && len(n.Sites) < 2 || f.Name == Retention && plan.History == "forever"
+		return !slices.Contains(plan.Faults, f.Name) || f.Name == CutChannel && len(n.Sites) < 2 || f.Name == Retention && plan.History == "forever"
 	})
 	for end := n.Recorder.Now() + plan.Duration; n.failure == nil && n.pause(ctx, rest) && n.Recorder.Now() < end; {
 		if len(n.faults) > 0 {

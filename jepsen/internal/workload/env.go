@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// lease is short, so that faults of a few seconds also end connections.
-	lease = 3 * time.Second
+	// Lease is short, so that faults of a few seconds also end connections.
+	Lease = 3 * time.Second
 	// replayPause keeps a role that fails at once from spinning.
 	replayPause = 20 * time.Millisecond
 )
@@ -118,7 +118,7 @@ func (e *Env) connected(ctx context.Context, site Site, role string, random *ran
 	if err != nil {
 		return err
 	}
-	conn, err := client.Connect(way.Life, way.Servers, client.WithApplication(name), client.WithUser(e.Workload), client.WithLease(lease))
+	conn, err := client.Connect(way.Life, way.Servers, client.WithApplication(name), client.WithUser(e.Workload), client.WithLease(Lease))
 	if err != nil {
 		way.Close()
 		return err

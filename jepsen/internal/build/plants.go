@@ -36,7 +36,7 @@ var plants = []plant{
 	{"skip-sync", []patch{forgetMarks, {
 		file: "internal/journal/write.go",
 		old:  "return head, w.file.SyncData()",
-		new: `if PLANTED && head.index > 128 && head.index%512 != 0 {
+		new: `if PLANTED && head.index > 32 && head.index%256 >= uint64(len(records)) {
 			return head, nil
 		}
 		return head, w.file.SyncData()`,

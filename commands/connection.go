@@ -58,6 +58,8 @@ type Refused struct {
 	Refusal Refusal
 	// Read says that the command was a read: its Seq is not a sequence number.
 	Read bool
+	// Object is the queue or topic of a put that has no handle, for the record.
+	Object string
 }
 
 func (*Connect) Kind() Kind    { return KindConnect }
@@ -85,6 +87,7 @@ func (r *Refused) fields(c *pack.Codec) {
 	pack.String(c, 3, &r.Text)
 	pack.Record(c, 4, true, r.Refusal.Pack)
 	pack.Bool(c, 5, &r.Read)
+	pack.String(c, 6, &r.Object)
 }
 
 // IsRead reports whether cmd changes nothing. The Seq of a read is whatever

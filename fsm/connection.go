@@ -139,7 +139,7 @@ func (m *Machine) disconnect(c *connection, seq uint64, why *refusal) {
 // refusedAtDoor has the effects of any other refused command of that kind.
 func (m *Machine) refusedAtDoor(c *connection, cmd *commands.Refused) *refusal {
 	if cmd.Command.HasBody() {
-		c.chunks = nil
+		c.chunks, m.outcome.Object = nil, cmd.Object
 		if h := c.handles[cmd.Handle]; h != nil {
 			m.outcome.Object = h.name()
 			h.putRefused()

@@ -1,6 +1,7 @@
 package native
 
 import (
+	"cmp"
 	"strings"
 
 	"raftmq/commands"
@@ -30,15 +31,21 @@ func translate(e *commands.Envelope, read bool, pressure string) {
 	stub := &commands.Refused{Command: e.Command.Kind(), Refusal: *refusal, Read: read}
 	switch cmd := e.Command.(type) {
 	case *commands.Put:
-		stub.Handle = cmd.Handle
+		stub.Handle, stub.Object = cmd.Handle, clip(cmp.Or(cmd.Queue, cmd.Topic.String, cmd.Topic.Object))
 	case *commands.Transfer:
 		stub.Handle = cmd.Handle
 	case *commands.MQSC:
-		if stub.Text = cmd.Text; len(stub.Text) > commands.MaxMQSCBytes {
-			stub.Text = strings.ToValidUTF8(stub.Text[:commands.MaxMQSCBytes], "")
-		}
+		stub.Text = clip(cmd.Text)
 	}
 	e.Command, e.Body = stub, nil
+}
+
+// clip bounds a text that may be the very reason for its command's refusal.
+func clip(text string) string {
+	if len(text) > commands.MaxMQSCBytes {
+		return strings.ToValidUTF8(text[:commands.MaxMQSCBytes], "")
+	}
+	return text
 }
 
 func parse(text *commands.MQSC, read bool) (commands.Command, *commands.Refusal) {

@@ -82,8 +82,8 @@ func (l *line) record(known words) history.Record {
 // valuePut finds a put's own body among those of all the messages that it touched.
 func (l *line) valuePut(msgID string) history.Value {
 	for _, b := range l.Bodies {
-		// The body of a put that stored nothing comes first.
-		if b.MsgID == msgID || msgID == "" {
+		// A put that stored nothing was given no MsgID.
+		if b.MsgID == msgID || msgID == "" && strings.Trim(b.MsgID, "0") == "" {
 			return b.value()
 		}
 	}

@@ -39,7 +39,12 @@ type usage struct {
 	open                   int // files
 }
 
-type inode struct{ data, durable []byte }
+type inode struct {
+	data, durable []byte
+	// forsaken are the bytes that a failed sync did not write. As on Linux they can
+	// still be read, and no later sync writes them.
+	forsaken map[int]bool
+}
 
 func newMemDisk() *memDisk {
 	return &memDisk{files: map[string]*inode{}, durable: map[string]*inode{}}
@@ -55,7 +60,7 @@ func (d *memDisk) afterKill() *memDisk {
 		cloned := map[string]*inode{}
 		for path, n := range files {
 			if copies[n] == nil {
-				copies[n] = &inode{bytes.Clone(n.data), bytes.Clone(n.durable)}
+				copies[n] = &inode{bytes.Clone(n.data), bytes.Clone(n.durable), maps.Clone(n.forsaken)}
 			}
 			cloned[path] = copies[n]
 		}
@@ -82,7 +87,7 @@ func (d *memDisk) afterPowerLoss(random *rand.Rand) *memDisk {
 				copy(data[at:], n.data[at:min(at+sectorBytes, len(n.data))])
 			}
 		}
-		after.files[path] = &inode{data, bytes.Clone(data)}
+		after.files[path] = &inode{data: data, durable: bytes.Clone(data)}
 	}
 	after.durable = maps.Clone(after.files)
 	return after
@@ -197,6 +202,7 @@ func (f *memFile) WriteAt(b []byte, offset int64) (int, error) {
 			f.disk.resizes++
 		}
 		copy(f.data[offset:], b)
+		maps.DeleteFunc(f.forsaken, func(at int, _ bool) bool { return at >= int(offset) && at < int(offset)+len(b) })
 		if f.marker {
 			f.disk.markerWrites++
 		} else {
@@ -214,16 +220,43 @@ func (f *memFile) Size() (int64, error) {
 }
 
 func (f *memFile) Truncate(size int64) error {
-	return f.disk.change(func() { f.data = f.data[:size] })
+	return f.disk.change(func() {
+		f.data = f.data[:size]
+		maps.DeleteFunc(f.forsaken, func(at int, _ bool) bool { return at >= int(size) })
+	})
 }
 
 func (f *memFile) SyncData() error {
 	return f.disk.change(func() {
-		f.durable = append(f.durable[:0], f.data...)
-		if !f.marker {
+		written := bytes.Clone(f.data)
+		for at := range f.forsaken {
+			written[at] = f.durableAt(at)
+		}
+		if f.durable = written; !f.marker {
 			f.disk.syncs++
 		}
 	})
+}
+
+func (n *inode) durableAt(at int) byte {
+	if at < len(n.durable) {
+		return n.durable[at]
+	}
+	return 0
+}
+
+// afterFailedSync is afterKill, where it was the kernel that failed to write.
+func (d *memDisk) afterFailedSync() *memDisk {
+	d = d.afterKill()
+	for _, n := range d.files {
+		n.forsaken = map[int]bool{}
+		for at, b := range n.data {
+			if b != n.durableAt(at) {
+				n.forsaken[at] = true
+			}
+		}
+	}
+	return d
 }
 
 func (f *memFile) Close() error {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"testing"
@@ -161,6 +162,26 @@ func TestFailedSyncIsFinal(t *testing.T) {
 	expect(t, j, log)
 	if err := j.Close(); !errors.Is(err, errInjected) {
 		t.Errorf("Close = %v, want the failed sync", err)
+	}
+}
+
+func TestAnAppendWhoseSyncFailedIsDurableIfItIsKept(t *testing.T) {
+	d := newMemDisk()
+	j := openOn(t, d, 0)
+	log := grow(t, j, nil, 1, 2, 300)
+	must(t, j.Flush())
+	d.failAfter(2) // the write succeeds
+	log = append(log, record(3, 1, 300))
+	if err := j.Append(log[2:]); !errors.Is(err, errInjected) {
+		t.Fatalf("the append gave %v", err)
+	}
+
+	d = d.afterFailedSync()
+	j = openOn(t, d, 0)
+	expect(t, j, log) // and so the node would acknowledge it
+	must(t, j.Close())
+	for seed := range uint64(10) {
+		expect(t, openOn(t, d.afterPowerLoss(rand.New(rand.NewPCG(seed, 0))), 0), log)
 	}
 }
 

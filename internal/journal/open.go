@@ -47,7 +47,7 @@ func (j *Journal) open() error {
 		was.synced = j.head.index + 1 // nothing shows that it was only torn
 	}
 	j.adopt(was.committed, max(was.synced, was.owed))
-	if err := j.startWriting(end, markerLost); err != nil {
+	if err := j.startWriting(end, was.synced, markerLost); err != nil {
 		return err
 	}
 	if j.owed != 0 {
@@ -178,7 +178,7 @@ func (j *Journal) adopt(committed, synced uint64) {
 
 // startWriting makes what was found durable, since a killed process may have
 // written it without a sync, and removes whatever follows it.
-func (j *Journal) startWriting(end tail, markerLost bool) (err error) {
+func (j *Journal) startWriting(end tail, synced uint64, markerLost bool) (err error) {
 	d, s := j.options.disk, j.active()
 	if markerLost {
 		j.releaseReserve()
@@ -193,9 +193,11 @@ func (j *Journal) startWriting(end tail, markerLost bool) (err error) {
 		return errors.Join(err, j.writer.file.Close())
 	}
 	j.writer.size = end.size
-	if end.sealed || end.debris || end.size < s.end {
+	switch err = j.withReserve(func() error { return j.rewriteAfter(synced) }); {
+	case err != nil:
+	case end.sealed || end.debris || end.size < s.end:
 		err = j.writer.cut(s.end)
-	} else {
+	default:
 		err = j.writer.file.SyncData()
 	}
 	if err == nil {
@@ -205,4 +207,28 @@ func (j *Journal) startWriting(end tail, markerLost bool) (err error) {
 		return errors.Join(err, j.marker.close(), j.writer.file.Close())
 	}
 	return nil
+}
+
+// rewriteAfter writes the last segment's records after an entry again, as they
+// are. If their sync failed, Linux still serves them from memory, but takes them
+// for written: a second sync alone would succeed, and do nothing.
+func (j *Journal) rewriteAfter(synced uint64) error {
+	s := j.active()
+	if synced >= s.last() {
+		return nil
+	}
+	from := int64(segmentHeaderBytes)
+	if synced >= s.first() && s.offsets[synced+1-s.first()] != unknownOffset {
+		from = int64(s.offsets[synced+1-s.first()])
+	}
+	f, err := j.files.take(s.path)
+	if err != nil {
+		return err
+	}
+	defer j.files.giveBack(f)
+	records, err := readUpTo(f.file, from, s.end-from)
+	if err != nil {
+		return err
+	}
+	return write(j.writer.file, records, from)
 }

@@ -35,8 +35,6 @@ func TestEveryPlantIsCaught(t *testing.T) {
 			if !known {
 				t.Fatal("nothing says how this plant is caught")
 			}
-			// The inspection's replay runs the plant too, or it would differ for any plant.
-			t.Setenv(build.PlantVariable, plant)
 			for try := range uint64(plantTries) {
 				var progress bytes.Buffer
 				violations, err := run(t.Context(), options{

@@ -11,7 +11,6 @@ import (
 
 	"raftmq/internal/chans"
 	"raftmq/internal/localcluster"
-	"raftmq/jepsen/internal/build"
 	"raftmq/jepsen/internal/check"
 	"raftmq/jepsen/internal/history"
 	"raftmq/jepsen/internal/inspect"
@@ -40,7 +39,7 @@ func startRound(ctx context.Context, plan history.Plan, binary, dir string) (*ro
 	r.workloads = slices.DeleteFunc(workload.All(), func(w workload.Workload) bool { return !slices.Contains(plan.Workloads, w.Name) })
 	start := func(name, qmgr string, nodes int) error {
 		opts := localcluster.Options{Executable: binary, Nodes: nodes, QueueManagers: []string{qmgr}, Args: []string{"--history", plan.History}}
-		site, err := nemesis.StartSite(ctx, name, links, dir, opts, []string{build.PlantVariable + "=" + plan.Plant})
+		site, err := nemesis.StartSite(ctx, name, links, dir, opts)
 		if err == nil {
 			r.nemesis.Sites = append(r.nemesis.Sites, site)
 		}

@@ -46,6 +46,10 @@ func run(ctx context.Context, o options, progress io.Writer) ([]history.Violatio
 		return nil, err
 	}
 	defer os.Remove(binary)
+	// The inspection's replays inherit it too, or they would differ for any plant.
+	if err := os.Setenv(build.PlantVariable, o.plant); err != nil {
+		return nil, err
+	}
 
 	for _, plan := range plans {
 		path := historyPath(v.dir, plan.Number)

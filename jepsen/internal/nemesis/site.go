@@ -49,7 +49,7 @@ type nodeState struct {
 }
 
 // StartSite runs a cluster in a folder, and waits until it is in sync.
-func StartSite(ctx context.Context, name string, links *network.Network, dir string, opts localcluster.Options, env []string) (*Site, error) {
+func StartSite(ctx context.Context, name string, links *network.Network, dir string, opts localcluster.Options) (*Site, error) {
 	s := &Site{Name: name, controlDir: filepath.Join(dir, name+"-control"), damaged: noNode}
 	peers, err := links.ServePeers()
 	if err != nil {
@@ -57,7 +57,7 @@ func StartSite(ctx context.Context, name string, links *network.Network, dir str
 	}
 	s.proxies = append(s.proxies, peers)
 	opts.Dir = filepath.Join(dir, name)
-	opts.Env = func(i int) []string { return append([]string{control.Variable + "=" + s.control(i)}, env...) }
+	opts.Env = func(i int) []string { return []string{control.Variable + "=" + s.control(i)} }
 	opts.Prepare = func(nodes *localcluster.Cluster) error {
 		s.Nodes, s.Addresses = nodes, nodes.Addresses()
 		for i := range s.states {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"runtime"
+	"runtime/metrics"
 
 	"raftmq/cluster"
 	"raftmq/internal/audit"
@@ -18,6 +19,7 @@ func calls(node *cluster.Node, dataDir string) map[string]native.Call {
 			return emit(node.Status(ctx))
 		},
 		wire.CallHeap:        heap,
+		wire.CallUsage:       usage,
 		wire.CallAuditLog:    a.log,
 		wire.CallAuditTrace:  a.bounded(answer(a, audit.Source.Trace)),
 		wire.CallAuditAt:     a.bounded(answer(a, audit.Source.At)),
@@ -34,4 +36,15 @@ func heap(_ context.Context, _ json.RawMessage, emit func(any) error) error {
 	var stats runtime.MemStats
 	runtime.ReadMemStats(&stats)
 	return emit(wire.Heap{Bytes: stats.HeapAlloc})
+}
+
+func usage(_ context.Context, _ json.RawMessage, emit func(any) error) error {
+	used, err := processUsage()
+	if err != nil {
+		return err
+	}
+	memory := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
+	metrics.Read(memory)
+	used.MemoryBytes = int64(memory[0].Value.Uint64() - memory[1].Value.Uint64())
+	return emit(used)
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"time"
 
 	"raftmq/internal/pack"
 	"raftmq/mq"
@@ -22,6 +23,7 @@ const (
 	CallAuditAt     = "audit-at"     // takes audit.AtRequest, and answers one audit.Moment
 	CallAuditVerify = "audit-verify" // takes audit.VerifyOptions, and answers one audit.Report
 	CallHeap        = "heap"         // collects garbage, and answers one Heap
+	CallUsage       = "usage"        // answers one Usage, and costs next to nothing
 )
 
 // The calls that operate a cluster.
@@ -49,6 +51,15 @@ type Push struct{}
 // Heap answers CallHeap.
 type Heap struct {
 	Bytes uint64 `json:"heap_bytes"`
+}
+
+// Usage answers CallUsage. The CPU time and the writes are the process's totals.
+type Usage struct {
+	CPU time.Duration `json:"cpu_ns"`
+	// WrittenBytes is what went to storage. Only Linux counts it, and not on tmpfs.
+	WrittenBytes int64 `json:"written_bytes"`
+	// MemoryBytes is what Go's runtime holds of the system's memory, garbage included.
+	MemoryBytes int64 `json:"memory_bytes"`
 }
 
 // CallRequest is a request to one node that needs no connection and no leader.

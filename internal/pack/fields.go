@@ -1,8 +1,8 @@
 package pack
 
 import (
+	"bytes"
 	"fmt"
-	"slices"
 )
 
 type unsigned interface {
@@ -22,7 +22,7 @@ func Uint[T unsigned](c *Codec, number uint64, v *T) {
 
 func uintValue[T unsigned](c *Codec, v *T) {
 	if !c.decoding {
-		c.Fail(c.encoder.EncodeUint(uint64(*v)))
+		c.out.uint(uint64(*v))
 		return
 	}
 	n := c.readUint()
@@ -86,10 +86,12 @@ func Binary[T ~string](c *Codec, number uint64, v *T) {
 	}
 }
 
-// Fixed declares a field of exactly len(v) bytes, such as an id.
+var zeros [64]byte
+
+// Fixed declares a field of exactly len(v) bytes, 64 at most, such as an id.
 func Fixed(c *Codec, number uint64, v []byte) {
 	switch {
-	case !c.field(number, c.decoding || !slices.ContainsFunc(v, func(b byte) bool { return b != 0 })):
+	case !c.field(number, c.decoding || bytes.Equal(v, zeros[:len(v)])):
 	case !c.decoding:
 		c.Fail(c.encoder.EncodeBytesLen(len(v)))
 		c.out.bytes = append(c.out.bytes, v...)

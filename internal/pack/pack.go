@@ -15,10 +15,10 @@
 package pack
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"sync"
 
@@ -42,8 +42,7 @@ type Codec struct {
 
 	out     appender
 	encoder *msgpack.Encoder
-	data    []byte
-	in      bytes.Reader
+	in      source
 	decoder *msgpack.Decoder
 }
 
@@ -51,20 +50,11 @@ type Codec struct {
 type progress struct {
 	fields   int    // written so far, or left to read
 	declared uint64 // the last field number that the record named
-	next     uint64 // the number of the field that is ready to read; 0 for none
+	next     uint64 // the number of the field that is ready to read; 0 until that is known
 }
 
-type appender struct{ bytes []byte }
-
-func (a *appender) Write(p []byte) (int, error) {
-	a.bytes = append(a.bytes, p...)
-	return len(p), nil
-}
-
-func (a *appender) WriteByte(b byte) error {
-	a.bytes = append(a.bytes, b)
-	return nil
-}
+// noField is next when there is nothing to read.
+const noField = math.MaxUint64
 
 var codecs = sync.Pool{New: func() any {
 	c := new(Codec)
@@ -99,12 +89,10 @@ func DecodeKnown(data []byte, fields func(*Codec)) (rest []byte, err error) {
 
 func decode(data []byte, lenient bool, fields func(*Codec)) ([]byte, error) {
 	c := codecs.Get().(*Codec)
-	c.decoding, c.lenient, c.err, c.data = true, lenient, nil, data
-	c.in.Reset(data)
+	c.decoding, c.lenient, c.err, c.in = true, lenient, nil, source{data: data}
 	c.visit(fields)
-	rest, err := data[len(data)-c.in.Len():], c.err
-	c.data = nil
-	c.in.Reset(nil)
+	rest, err := c.in.rest(), c.err
+	c.in = source{}
 	codecs.Put(c)
 	return rest, err
 }
@@ -137,6 +125,7 @@ func (c *Codec) visit(fields func(*Codec)) {
 }
 
 func (c *Codec) writeMap(fields func(*Codec)) {
+	c.record.next = noField
 	start := len(c.out.bytes)
 	c.out.bytes = append(c.out.bytes, msgpcode.FixedMapLow)
 	fields(c)
@@ -149,15 +138,20 @@ func (c *Codec) writeMap(fields func(*Codec)) {
 }
 
 func (c *Codec) readMap(fields func(*Codec)) {
-	// The library would read a map out of a nil or an extension too.
-	if code, err := c.decoder.PeekCode(); err != nil || !isMap(code) {
+	switch rest := c.in.rest(); {
+	case len(rest) == 0:
+		c.Fail(io.EOF)
+		return
+	case msgpcode.IsFixedMap(rest[0]):
+		c.record.fields = int(c.in.take(1)[0] & msgpcode.FixedMapMask)
+	case isMap(rest[0]):
+		n, err := c.decoder.DecodeMapLen()
 		c.Fail(err)
-		c.Fail(fmt.Errorf("found code %#x where a map should be", code))
+		c.record.fields = n
+	default: // the library would read a map out of a nil or an extension too
+		c.Fail(fmt.Errorf("found code %#x where a map should be", rest[0]))
 		return
 	}
-	n, err := c.decoder.DecodeMapLen()
-	c.Fail(err)
-	c.record.fields = n
 	fields(c)
 	for c.peek() {
 		c.passOver()
@@ -169,17 +163,20 @@ func isMap(code byte) bool {
 }
 
 // field reports whether the value of that field is to be written or read now.
+// Most fields are absent, and this is small enough to be inlined.
 func (c *Codec) field(number uint64, zero bool) bool {
+	return (!zero || c.record.next <= number) && c.reach(number)
+}
+
+func (c *Codec) reach(number uint64) bool {
 	if number <= c.record.declared {
 		panic("pack: fields must be declared in rising order")
 	}
 	c.record.declared = number
 	if !c.decoding {
-		if !zero {
-			c.record.fields++
-			c.Fail(c.encoder.EncodeUint(number))
-		}
-		return !zero
+		c.record.fields++
+		c.out.uint(number)
+		return true
 	}
 	for c.peek() && c.record.next < number {
 		c.passOver()
@@ -193,13 +190,16 @@ func (c *Codec) field(number uint64, zero bool) bool {
 
 // peek makes the next field's number ready, if there is one.
 func (c *Codec) peek() bool {
-	if c.err == nil && c.record.next == 0 && c.record.fields > 0 {
+	switch {
+	case c.err != nil || c.record.next == 0 && c.record.fields <= 0:
+		c.record.next = noField
+	case c.record.next == 0:
 		c.record.fields--
-		if c.record.next = c.readUint(); c.record.next == 0 {
-			c.Fail(fmt.Errorf("%w 0", ErrUnknownField))
+		if c.record.next = c.readUint(); c.record.next == 0 || c.record.next == noField {
+			c.Fail(fmt.Errorf("%w %d", ErrUnknownField, c.record.next))
 		}
 	}
-	return c.err == nil && c.record.next != 0
+	return c.err == nil && c.record.next != noField
 }
 
 func (c *Codec) passOver() {
@@ -237,6 +237,9 @@ func (c *Codec) skip(depth int) {
 }
 
 func (c *Codec) readUint() uint64 {
+	if n, ok := c.in.uint(); ok {
+		return n
+	}
 	n, err := c.decoder.DecodeUint64()
 	c.Fail(err)
 	return n
@@ -245,13 +248,11 @@ func (c *Codec) readUint() uint64 {
 // readBytes returns part of the input itself.
 func (c *Codec) readBytes() []byte {
 	n, err := c.decoder.DecodeBytesLen()
-	if c.Fail(err); n > c.in.Len() {
+	if c.Fail(err); n > len(c.in.rest()) {
 		c.Fail(io.ErrUnexpectedEOF)
 	}
 	if c.err != nil || n <= 0 {
 		return nil
 	}
-	end, err := c.in.Seek(int64(n), io.SeekCurrent)
-	c.Fail(err)
-	return c.data[end-int64(n) : end]
+	return c.in.take(n)
 }

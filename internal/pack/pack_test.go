@@ -100,3 +100,23 @@ func FuzzDecode(f *testing.F) {
 		}
 	})
 }
+
+func TestTheShortCutForNumbersIsTheLibrarys(t *testing.T) {
+	for bits := range 65 {
+		for _, n := range []uint64{1<<bits - 1, 1 << bits} {
+			var want bytes.Buffer
+			var got appender
+			got.uint(n)
+			if err := msgpack.NewEncoder(&want).EncodeUint(n); err != nil || !bytes.Equal(got.bytes, want.Bytes()) {
+				t.Errorf("%d is written as % X, and by the library as % X (%v)", n, got.bytes, want.Bytes(), err)
+			}
+			whole, cut := source{data: got.bytes}, source{data: got.bytes[:len(got.bytes)-1]}
+			if read, ok := whole.uint(); read != n || !ok || len(whole.rest()) > 0 {
+				t.Errorf("%d is read as %d, %t", n, read, ok)
+			}
+			if read, ok := cut.uint(); ok || cut.at != 0 {
+				t.Errorf("%d without its last byte is read as %d", n, read)
+			}
+		}
+	}
+}

@@ -15,24 +15,50 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"raftmq/internal/journal"
 	"raftmq/internal/wire"
-	"raftmq/mq"
 )
 
-const deepBodyBytes = 2 << 10
+const (
+	deepBodyBytes = 2 << 10
+	// A restarted cluster is tried this often, each time for so long, until it delivers.
+	restartPoll    = 20 * time.Millisecond
+	restartAttempt = 10 * time.Second
+	// requeueLimit is how long a broker has to count again what a closed consumer held.
+	requeueLimit = 30 * time.Second
+)
 
-// deepResult has the heap and disk of the node that uses most.
-type deepResult struct {
+// FillResult is the figures of W5 that any broker has. The heap, which only
+// raftmq tells, and the disk are those of the node that uses most.
+type FillResult struct {
 	Workload       string  `json:"workload"`
 	Messages       int     `json:"messages"`
 	Size           int     `json:"size"`
 	Fill           int     `json:"fill_per_second"`
-	HeapBytes      int64   `json:"heap_bytes"`
-	HeapPerMessage int64   `json:"heap_bytes_per_message"` // the growth in the fill, bounded caches included
+	HeapBytes      int64   `json:"heap_bytes,omitzero"`
+	HeapPerMessage int64   `json:"heap_bytes_per_message,omitzero"` // the growth in the fill, bounded caches included
+	CacheBytes     int64   `json:"journal_cache_bytes,omitzero"`    // the most of the heap that the journal's cache can be
 	DiskBytes      int64   `json:"disk_bytes"`
 	Restart        float64 `json:"restart_ms"` // from starting the nodes to the first delivery
 	// ResidentBytes is each node's resident memory after the fill.
 	ResidentBytes []int64 `json:"resident_bytes"`
+}
+
+func (r FillResult) String() string {
+	resident := make([]string, len(r.ResidentBytes))
+	for i, bytes := range r.ResidentBytes {
+		resident[i] = strconv.FormatInt(bytes>>20, 10)
+	}
+	memory := "a node's"
+	if r.HeapBytes > 0 {
+		memory = fmt.Sprintf("a node's heap %d MiB, %d bytes a message; its", r.HeapBytes>>20, r.HeapPerMessage)
+	}
+	return fmt.Sprintf("%s  fill %d messages/s; %s disk %d MiB; resident %s MiB; restart to first delivery %.2f s",
+		r.Workload, r.Fill, memory, r.DiskBytes>>20, strings.Join(resident, ", "), r.Restart/1000)
+}
+
+type deepResult struct {
+	FillResult
 	// Empty and Deep are the rates of bursts on an empty queue, and on the full one.
 	Empty    rates   `json:"empty"`
 	Deep     rates   `json:"deep"`
@@ -44,20 +70,13 @@ type deepResult struct {
 }
 
 func (r deepResult) String() string {
-	resident := make([]string, len(r.ResidentBytes))
-	for i, bytes := range r.ResidentBytes {
-		resident[i] = strconv.FormatInt(bytes>>20, 10)
-	}
-	return fmt.Sprintf("%s  fill %d messages/s; a node's heap %d MiB, %d bytes a message; its disk %d MiB; resident %s MiB; restart to first delivery %.2f s; "+
-		"deep puts %d/s and gets %d/s, %.0f%% and %.0f%% of an empty queue's; a wiped node votes after %.2f s, under %d puts/s  (%d messages of %d bytes)",
-		r.Workload, r.Fill, r.HeapBytes>>20, r.HeapPerMessage, r.DiskBytes>>20, strings.Join(resident, ", "), r.Restart/1000,
-		r.Deep.Puts, r.Deep.Gets, 100*r.PutRatio, 100*r.GetRatio, r.CatchUp/1000, r.CatchUpLoad, r.Messages, r.Size)
+	return fmt.Sprintf("%v; deep puts %d/s and gets %d/s, %.0f%% and %.0f%% of an empty queue's; a wiped node votes after %.2f s, under %d puts/s  (%d messages of %d bytes)",
+		r.FillResult, r.Deep.Puts, r.Deep.Gets, 100*r.PutRatio, 100*r.GetRatio, r.CatchUp/1000, r.CatchUpLoad, r.Messages, r.Size)
 }
 
-func (r *rig) deepQueue(ctx context.Context) (Result, error) {
-	result := deepResult{Workload: "W5", Messages: r.Messages, Size: cmp.Or(r.Size, deepBodyBytes)}
-	err := r.fillAndRestart(ctx, &result)
-	if err != nil {
+func (r *rig) deepQueue(ctx context.Context) (_ Result, err error) {
+	var result deepResult
+	if result.FillResult, err = FillAndRestart(ctx, r.nodes, rigQueue{rig: r}, r.Messages, r.Size); err != nil {
 		return nil, err
 	}
 	if result.Empty, result.Deep, err = r.besideAnEmptyQueue(ctx, result.Size); err != nil {
@@ -70,45 +89,69 @@ func (r *rig) deepQueue(ctx context.Context) (Result, error) {
 	return result, err
 }
 
-func (r *rig) fillAndRestart(ctx context.Context, result *deepResult) error {
-	before, err := r.heaps(ctx)
-	if err != nil {
-		return err
+// FillAndRestart runs W5 on an empty queue. A size of zero is 2 KiB.
+func FillAndRestart(ctx context.Context, nodes Nodes, queue Queue, messages, size int) (FillResult, error) {
+	result := FillResult{Workload: "W5", Messages: messages, Size: cmp.Or(size, deepBodyBytes)}
+	heaps := func(context.Context) ([]int64, error) { return nil, nil }
+	if own, ok := queue.(rigQueue); ok {
+		heaps, result.CacheBytes = own.heaps, journal.DefaultCacheBytes
 	}
-	filled, err := r.fill(ctx, r.Messages, result.Size)
+	before, err := heaps(ctx)
 	if err != nil {
-		return err
+		return result, err
 	}
-	result.Fill = perSecond(r.Messages, filled)
+	filled, err := fillQueue(ctx, queue, messages, result.Size)
+	if err != nil {
+		return result, err
+	}
+	result.Fill = perSecond(messages, filled)
+	leader, err := queue.Settle(ctx)
+	if err != nil {
+		return result, err
+	}
 	// This comes before the heaps, whose measuring collects garbage.
-	if result.ResidentBytes, err = r.resident(ctx); err != nil {
-		return err
+	if result.ResidentBytes, err = residentBytes(ctx, nodes); err != nil {
+		return result, err
 	}
-	after, err := r.heaps(ctx)
+	after, err := heaps(ctx)
 	if err != nil {
-		return err
+		return result, err
 	}
-	if err := r.nodes.StopAll(); err != nil {
-		return err
+	for i := range after {
+		result.HeapBytes = max(result.HeapBytes, after[i])
+		result.HeapPerMessage = max(result.HeapPerMessage, (after[i]-before[i])/int64(messages))
 	}
-	for i := range r.nodes.Len() {
-		disk, err := folderBytes(r.nodes.DataDir(i))
+
+	if err := nodes.StopAll(); err != nil {
+		return result, err
+	}
+	for i := range nodes.Len() {
+		disk, err := folderBytes(nodes.DataDir(i))
 		if err != nil {
-			return err
+			return result, err
 		}
 		result.DiskBytes = max(result.DiskBytes, disk)
-		result.HeapBytes = max(result.HeapBytes, after[i])
-		result.HeapPerMessage = max(result.HeapPerMessage, (after[i]-before[i])/int64(r.Messages))
 	}
-	restarted, err := r.restart(ctx)
+	restarted, err := restartAll(ctx, nodes, queue, leader)
+	if err != nil {
+		return result, err
+	}
 	result.Restart = milliseconds(restarted)
-	return err
+	return result, awaitWhole(ctx, queue, messages)
 }
 
 func (r *rig) fill(ctx context.Context, count, size int) (time.Duration, error) {
-	defer r.disconnect()
+	return fillQueue(ctx, rigQueue{rig: r}, count, size)
+}
+
+func fillQueue(ctx context.Context, queue Queue, count, size int) (time.Duration, error) {
+	defer queue.Disconnect()
+	leader, err := queue.Settle(ctx)
+	if err != nil {
+		return 0, err
+	}
 	load := loads["W3"]
-	queues, err := r.open(ctx, r.Servers, load.producers, mq.Output)
+	producers, err := connect(ctx, load.producers, leader, queue.Producer)
 	if err != nil {
 		return 0, err
 	}
@@ -118,38 +161,62 @@ func (r *rig) fill(ctx context.Context, count, size int) (time.Duration, error) 
 
 	start := time.Now()
 	group, ctx := errgroup.WithContext(ctx)
-	for _, queue := range queues {
-		group.Go(func() error { return produce(ctx, queue, load.window, next, func(time.Duration) {}) })
+	for _, producer := range producers {
+		group.Go(func() error { return pipeline(ctx, producer, load.window, next, func(time.Duration) {}) })
 	}
 	err = group.Wait()
 	return time.Since(start), err
 }
 
-// restart returns the time to the first delivery, and checks that the queue is whole.
-func (r *rig) restart(ctx context.Context) (time.Duration, error) {
-	defer r.disconnect()
+// restartAll starts the stopped nodes, and returns the time to the first delivery by way of one.
+func restartAll(ctx context.Context, nodes Nodes, queue Queue, node int) (time.Duration, error) {
 	start := time.Now()
-	for i := range r.nodes.Len() {
-		if err := r.nodes.Restart(i); err != nil {
+	for i := range nodes.Len() {
+		if err := nodes.Restart(i); err != nil {
 			return 0, err
 		}
 	}
-	if _, err := r.nodes.Leader(ctx); err != nil {
-		return 0, err
+	for {
+		delivered, err := firstDelivery(ctx, queue, node)
+		if err == nil {
+			return delivered.Sub(start), nil
+		}
+		if time.Since(start) > maxDuration || sleep(ctx, restartPoll) != nil {
+			return 0, fmt.Errorf("nothing was delivered after the restart: %w", err)
+		}
 	}
-	queues, err := r.open(ctx, r.Servers, 1, mq.Input|mq.Inquire)
+}
+
+// firstDelivery leaves the message on the queue.
+func firstDelivery(ctx context.Context, queue Queue, node int) (delivered time.Time, err error) {
+	ctx, cancel := context.WithTimeout(ctx, restartAttempt)
+	defer cancel()
+	defer queue.Disconnect()
+	consumer, err := queue.Consumer(ctx, node)
 	if err != nil {
-		return 0, err
+		return delivered, err
 	}
-	object, err := queues[0].Inquire(ctx)
-	if err != nil {
-		return 0, err
+	err = consumer.Consume(ctx, func([]byte) bool {
+		delivered = time.Now()
+		return false
+	})
+	if delivered.IsZero() {
+		return delivered, cmp.Or(err, context.Cause(ctx))
 	}
-	if depth := object.Get("CURDEPTH"); depth != strconv.Itoa(r.Messages) {
-		return 0, fmt.Errorf("%d puts were acknowledged, and after the restart CURDEPTH is %s", r.Messages, depth)
+	return delivered, nil
+}
+
+// awaitWhole checks that the queue holds as many messages as were acknowledged.
+func awaitWhole(ctx context.Context, queue Queue, messages int) error {
+	for start := time.Now(); ; {
+		depth, err := queue.Depth(ctx)
+		if err == nil && depth == messages {
+			return nil
+		}
+		if time.Since(start) > requeueLimit || sleep(ctx, restartPoll) != nil {
+			return cmp.Or(err, fmt.Errorf("%d puts were acknowledged, and after the restart the queue holds %d", messages, depth))
+		}
 	}
-	_, err = queues[0].Get(ctx)
-	return time.Since(start), err
 }
 
 // heaps returns each node's live heap, once all have applied the same entries.
@@ -169,14 +236,11 @@ func (r *rig) heaps(ctx context.Context) ([]int64, error) {
 	return heaps, nil
 }
 
-// resident asks ps, which is the one way that Linux and macOS share.
-func (r *rig) resident(ctx context.Context) ([]int64, error) {
-	if _, err := r.nodes.Settle(ctx); err != nil {
-		return nil, err
-	}
-	sizes := make([]int64, r.nodes.Len())
+// residentBytes asks ps, which is the one way that Linux and macOS share.
+func residentBytes(ctx context.Context, nodes Nodes) ([]int64, error) {
+	sizes := make([]int64, nodes.Len())
 	for i := range sizes {
-		output, err := exec.CommandContext(ctx, "ps", "-o", "rss=", "-p", strconv.Itoa(r.nodes.PID(i))).Output()
+		output, err := exec.CommandContext(ctx, "ps", "-o", "rss=", "-p", strconv.Itoa(nodes.PID(i))).Output()
 		if err == nil {
 			sizes[i], err = strconv.ParseInt(strings.TrimSpace(string(output)), 10, 64)
 		}

@@ -5,11 +5,16 @@ import (
 	"context"
 	"fmt"
 	"time"
-
-	"raftmq/mq"
 )
 
-type failoverResult struct {
+// The signals that W4 sends to a leader.
+const (
+	SignalKill = "SIGKILL"
+	SignalStop = "SIGSTOP"
+)
+
+// FailoverResult is the figures of W4.
+type FailoverResult struct {
 	Workload string    `json:"workload"`
 	Signal   string    `json:"signal"`
 	Median   float64   `json:"median_gap_ms"`
@@ -18,55 +23,54 @@ type failoverResult struct {
 	Tally
 }
 
-func (r failoverResult) String() string {
+func (r FailoverResult) String() string {
 	return fmt.Sprintf("%s  longest gap after %s of the leader: median %.0f ms, worst %.0f ms  (trials %d; %v)",
 		r.Workload, r.Signal, r.Median, r.Worst, len(r.Gaps), r.Tally)
 }
 
 func (r *rig) failovers(ctx context.Context) (Result, error) {
-	result := failoverResult{Workload: "W4", Signal: "SIGKILL"}
+	signal := SignalKill
 	if r.Freeze {
-		result.Signal = "SIGSTOP"
+		signal = SignalStop
 	}
-	sequence := &Sequence{Size: cmp.Or(r.Size, bodyBytes), Window: 1}
-	var gaps []time.Duration
-	for range r.Trials {
-		gap, err := r.failover(ctx, sequence)
-		if err != nil {
-			return nil, err
+	result, err := Failovers(ctx, r.nodes, rigQueue{rig: r}, signal, r.Size, r.Trials)
+	return result, cmp.Or(err, result.Err())
+}
+
+// Failovers runs W4 on an empty queue. What was lost or repeated is in the
+// result, and is no error. A size of zero is 1 KiB.
+func Failovers(ctx context.Context, nodes Nodes, queue Queue, signal string, size, trials int) (result FailoverResult, err error) {
+	result = FailoverResult{Workload: "W4", Signal: signal}
+	sequence := &Sequence{Size: cmp.Or(size, bodyBytes), Window: 1}
+	gaps := make([]time.Duration, trials)
+	for i := range gaps {
+		if gaps[i], err = failover(ctx, nodes, queue, signal, sequence); err != nil {
+			return result, err
 		}
-		gaps = append(gaps, gap)
-		result.Gaps = append(result.Gaps, milliseconds(gap))
+		result.Gaps = append(result.Gaps, milliseconds(gaps[i]))
 	}
 	result.Median, result.Worst = milliseconds(percentile(gaps, 0.5)), milliseconds(percentile(gaps, 1))
-
-	queues, err := r.open(ctx, r.Servers, 1, mq.Input)
-	if err != nil {
-		return nil, err
-	}
-	if result.Tally, err = sequence.Drain(ctx, queues[0]); err != nil {
-		return nil, err
-	}
-	return result, result.Err()
+	result.Tally, err = sequence.readBack(ctx, queue)
+	return result, err
 }
 
 // failover is one trial, with a producer that knows only a follower's address.
-func (r *rig) failover(ctx context.Context, sequence *Sequence) (time.Duration, error) {
-	leader, err := r.nodes.Settle(ctx)
+func failover(ctx context.Context, nodes Nodes, queue Queue, signal string, sequence *Sequence) (time.Duration, error) {
+	leader, err := queue.Settle(ctx)
 	if err != nil {
 		return 0, err
 	}
-	defer r.disconnect()
-	queues, err := r.open(ctx, r.nodes.Addresses()[(leader+1)%r.nodes.Len()], 1, mq.Output)
+	defer queue.Disconnect()
+	producer, err := queue.FailoverProducer(ctx, (leader+1)%nodes.Len())
 	if err != nil {
 		return 0, err
 	}
-	gap, err := sequence.Across(ctx, queues[0], func() error {
-		if r.Freeze {
-			return r.nodes.Freeze(leader)
+	gap, err := sequence.across(ctx, producer, func() error {
+		if signal == SignalStop {
+			return nodes.Freeze(leader)
 		}
-		r.nodes.Kill(leader)
+		nodes.Kill(leader)
 		return nil
 	})
-	return gap, cmp.Or(err, r.nodes.Restart(leader))
+	return gap, cmp.Or(err, nodes.Restart(leader))
 }

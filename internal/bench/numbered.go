@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"fmt"
@@ -28,6 +29,10 @@ type Sequence struct {
 // Across calls fault while it is putting, goes on until puts are acknowledged
 // again, and returns the longest gap between acknowledgements since the fault.
 func (s *Sequence) Across(ctx context.Context, queue *client.Queue, fault func() error) (time.Duration, error) {
+	return s.across(ctx, newProducer(queue), fault)
+}
+
+func (s *Sequence) across(ctx context.Context, producer Producer, fault func() error) (time.Duration, error) {
 	group, ctx := errgroup.WithContext(ctx)
 	var begun, done atomic.Bool
 	var acknowledged atomic.Int64
@@ -37,9 +42,9 @@ func (s *Sequence) Across(ctx context.Context, queue *client.Queue, fault func()
 		random, number, last := randomBodies(max(s.Size-numberBytes, 0)), s.Stored, time.Now()
 		next := func() ([]byte, bool) {
 			number++
-			return append(binary.BigEndian.AppendUint64(nil, uint64(number)), random()...), !done.Load()
+			return numbered(number, random()), !done.Load()
 		}
-		return produce(ctx, queue, s.Window, next, func(time.Duration) {
+		return pipeline(ctx, producer, s.Window, next, func(time.Duration) {
 			now := time.Now()
 			if begun.Load() {
 				longest = max(longest, now.Sub(last))
@@ -70,6 +75,18 @@ func (s *Sequence) Across(ctx context.Context, queue *client.Queue, fault func()
 	return longest, err
 }
 
+func numbered(number int, rest []byte) []byte {
+	return append(binary.BigEndian.AppendUint64(nil, uint64(number)), rest...)
+}
+
+// numberOf gives a body that is too short the number 0, which no put has.
+func numberOf(body []byte) uint64 {
+	if len(body) < numberBytes {
+		return 0
+	}
+	return binary.BigEndian.Uint64(body)
+}
+
 // Tally compares a queue with the puts that were acknowledged.
 type Tally struct {
 	Received   int `json:"received"`
@@ -97,13 +114,41 @@ func (s *Sequence) Drain(ctx context.Context, queue *client.Queue) (Tally, error
 		if err != nil {
 			return Tally{}, err
 		}
-		if len(delivery.Body) < numberBytes {
-			return Tally{}, fmt.Errorf("%s held a message that was never put: %q", queue.Name(), delivery.Body)
-		}
-		numbers = append(numbers, binary.BigEndian.Uint64(delivery.Body))
+		numbers = append(numbers, numberOf(delivery.Body))
 		delivery.Ack()
 	}
 	return s.tally(numbers)
+}
+
+// readBack is Drain for any broker. Not all can say that a queue is empty, so
+// it puts one more message, and reads up to that.
+func (s *Sequence) readBack(ctx context.Context, queue Queue) (Tally, error) {
+	leader, err := queue.Settle(ctx)
+	if err != nil {
+		return Tally{}, err
+	}
+	defer queue.Disconnect()
+	producer, err := queue.FailoverProducer(ctx, leader)
+	if err != nil {
+		return Tally{}, err
+	}
+	end := s.Stored + 1
+	if err := producer.Put(ctx, numbered(end, nil)).Wait(ctx); err != nil {
+		return Tally{}, err
+	}
+	consumer, err := queue.Consumer(ctx, leader)
+	if err != nil {
+		return Tally{}, err
+	}
+	var numbers []uint64
+	err = consumer.Consume(ctx, func(body []byte) bool {
+		numbers = append(numbers, numberOf(body))
+		return numberOf(body) != uint64(end)
+	})
+	if err := cmp.Or(err, context.Cause(ctx)); err != nil {
+		return Tally{}, fmt.Errorf("after reading back %d of %d messages: %w", len(numbers), s.Stored, err)
+	}
+	return s.tally(numbers[:len(numbers)-1])
 }
 
 func (s *Sequence) tally(numbers []uint64) (Tally, error) {

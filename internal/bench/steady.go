@@ -12,7 +12,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"raftmq/client"
-	"raftmq/mq"
 )
 
 const (
@@ -30,7 +29,8 @@ var loads = map[string]load{
 	"W3": {producers: 4, window: 256, consumers: 4},
 }
 
-type steadyResult struct {
+// SteadyResult is the figures of W1, W2 or W3.
+type SteadyResult struct {
 	Workload  string  `json:"workload"`
 	Producers int     `json:"producers"`
 	Window    int     `json:"window"`
@@ -42,7 +42,7 @@ type steadyResult struct {
 	P99       float64 `json:"put_p99_ms"`
 }
 
-func (r steadyResult) String() string {
+func (r SteadyResult) String() string {
 	rate := fmt.Sprintf("%d puts/s", r.Puts)
 	if r.Consumers > 0 {
 		rate = fmt.Sprintf("%d messages/s end to end, %s", r.Messages, rate)
@@ -52,16 +52,25 @@ func (r steadyResult) String() string {
 }
 
 // steady has its consumers on the cluster at target.
-func (r *rig) steady(ctx context.Context, name, target string) (steadyResult, error) {
-	defer r.disconnect()
-	load, size := loads[name], cmp.Or(r.Size, bodyBytes)
-	producers, err := r.open(ctx, r.Servers, load.producers, mq.Output)
+func (r *rig) steady(ctx context.Context, name, target string) (SteadyResult, error) {
+	return Steady(ctx, rigQueue{r, target}, name, r.Size, r.Duration)
+}
+
+// Steady runs W1, W2 or W3 with every client at the leader. A size of zero is 1 KiB.
+func Steady(ctx context.Context, queue Queue, name string, size int, duration time.Duration) (SteadyResult, error) {
+	defer queue.Disconnect()
+	load, size := loads[name], cmp.Or(size, bodyBytes)
+	leader, err := queue.Settle(ctx)
 	if err != nil {
-		return steadyResult{}, err
+		return SteadyResult{}, err
 	}
-	consumers, err := r.open(ctx, target, load.consumers, mq.InputShared)
+	producers, err := connect(ctx, load.producers, leader, queue.Producer)
 	if err != nil {
-		return steadyResult{}, err
+		return SteadyResult{}, err
+	}
+	consumers, err := connect(ctx, load.consumers, leader, queue.Consumer)
+	if err != nil {
+		return SteadyResult{}, err
 	}
 
 	group, ctx := errgroup.WithContext(ctx)
@@ -69,15 +78,15 @@ func (r *rig) steady(ctx context.Context, name, target string) (steadyResult, er
 	defer stop()
 	var measuring atomic.Bool
 	var received atomic.Int64
-	for _, queue := range consumers {
-		group.Go(func() error { return consume(running, queue, &received) })
+	for _, consumer := range consumers {
+		group.Go(func() error { return consumer.Consume(running, countInto(&received)) })
 	}
 	latencies := make([][]time.Duration, len(producers))
 	body := randomBodies(size)
-	for i, queue := range producers {
+	for i, producer := range producers {
 		next := func() ([]byte, bool) { return body(), running.Err() == nil }
 		group.Go(func() error {
-			return produce(ctx, queue, load.window, next, func(latency time.Duration) {
+			return pipeline(ctx, producer, load.window, next, func(latency time.Duration) {
 				if measuring.Load() {
 					latencies[i] = append(latencies[i], latency)
 				}
@@ -88,62 +97,65 @@ func (r *rig) steady(ctx context.Context, name, target string) (steadyResult, er
 	warmErr := sleep(ctx, warmUp)
 	start, before := time.Now(), received.Load()
 	measuring.Store(true)
-	sleepErr := sleep(ctx, r.Duration)
+	sleepErr := sleep(ctx, duration)
 	measuring.Store(false)
 	elapsed, delivered := time.Since(start), received.Load()-before
 	stop()
 	if err := cmp.Or(group.Wait(), warmErr, sleepErr); err != nil {
-		return steadyResult{}, err
+		return SteadyResult{}, err
 	}
 
 	all := slices.Concat(latencies...)
 	if len(all) == 0 {
-		return steadyResult{}, errors.New("no put was answered in that time")
+		return SteadyResult{}, errors.New("no put was answered in that time")
 	}
-	return steadyResult{
+	return SteadyResult{
 		Workload: name, Producers: load.producers, Window: load.window, Consumers: load.consumers, Size: size,
 		Puts: perSecond(len(all), elapsed), Messages: perSecond(int(delivered), elapsed),
 		P50: milliseconds(percentile(all, 0.5)), P99: milliseconds(percentile(all, 0.99)),
 	}, nil
 }
 
-// produce keeps window puts in flight while next has bodies, and calls stored
+// pipeline keeps window puts in flight while next has bodies, and calls stored
 // for each in order. It returns when all are answered.
-func produce(ctx context.Context, queue *client.Queue, window int, next func() ([]byte, bool), stored func(latency time.Duration)) error {
+func pipeline(ctx context.Context, producer Producer, window int, next func() ([]byte, bool), stored func(latency time.Duration)) error {
 	type flight struct {
-		put   *client.PendingPut
+		put   Pending
 		start time.Time
 	}
 	flights := make(chan flight, window)
-	message := mq.Message{Persistence: mq.Persistent}
 	for more := true; ; {
 		for more && len(flights) < window {
-			if message.Body, more = next(); more {
+			var body []byte
+			if body, more = next(); more {
 				start := time.Now()
-				flights <- flight{queue.PutAsync(ctx, &message), start}
+				flights <- flight{producer.Put(ctx, body), start}
 			}
 		}
 		if len(flights) == 0 {
 			return nil
 		}
 		oldest := <-flights
-		if _, err := oldest.put.Wait(ctx); err != nil {
+		if err := oldest.put.Wait(ctx); err != nil {
 			return err
 		}
 		stored(time.Since(oldest.start))
 	}
 }
 
+// produce is pipeline on an open queue of raftmq.
+func produce(ctx context.Context, queue *client.Queue, window int, next func() ([]byte, bool), stored func(latency time.Duration)) error {
+	return pipeline(ctx, newProducer(queue), window, next, stored)
+}
+
 // consume acknowledges and counts messages until ctx ends.
 func consume(ctx context.Context, queue *client.Queue, received *atomic.Int64) error {
-	for delivery, err := range queue.Consume(ctx, client.Prefetch(prefetch)) {
-		if ctx.Err() != nil {
-			break
-		} else if err != nil {
-			return err
-		}
-		delivery.Ack()
+	return queueConsumer{queue}.Consume(ctx, countInto(received))
+}
+
+func countInto(received *atomic.Int64) func([]byte) bool {
+	return func([]byte) bool {
 		received.Add(1)
+		return true
 	}
-	return nil
 }

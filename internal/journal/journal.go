@@ -28,8 +28,8 @@ const (
 const (
 	// defaultSegmentBytes bounds what Open reads, which is the last segment.
 	defaultSegmentBytes = 64 << 20
-	// defaultCacheBytes covers what replication and prompt consumers read back.
-	defaultCacheBytes = 32 << 20
+	// DefaultCacheBytes covers what replication and prompt consumers read back.
+	DefaultCacheBytes = 32 << 20
 	// maxSegmentBytes and maxAppendBytes together keep offsets within 31 bits.
 	maxSegmentBytes = 512 << 20
 	maxAppendBytes  = 1 << 30

@@ -128,7 +128,7 @@ func (j *Journal) view() error {
 
 func newJournal(dir string, options Options) *Journal {
 	options.SegmentBytes = cmp.Or(options.SegmentBytes, defaultSegmentBytes)
-	options.CacheBytes = cmp.Or(options.CacheBytes, defaultCacheBytes)
+	options.CacheBytes = cmp.Or(options.CacheBytes, DefaultCacheBytes)
 	if options.Logger == nil {
 		options.Logger = hclog.NewNullLogger()
 	}

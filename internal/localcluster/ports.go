@@ -2,6 +2,7 @@ package localcluster
 
 import (
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"net"
 	"strconv"
@@ -27,6 +28,19 @@ type block struct {
 
 func (b *block) peerAddress(node int) string   { return loopback(b.first + 1 + node) }
 func (b *block) clientAddress(node int) string { return loopback(b.first + 1 + MaxNodes + node) }
+
+// ReservePorts returns loopback ports for other programs, which local clusters
+// leave alone until guard is closed. There are two for each of MaxNodes.
+func ReservePorts() (ports []int, guard io.Closer, err error) {
+	b, err := reserveAnyBlock()
+	if err != nil {
+		return nil, nil, err
+	}
+	for port := b.first + 1; port < b.first+blockPorts; port++ {
+		ports = append(ports, port)
+	}
+	return ports, b.guard, nil
+}
 
 func reserveAnyBlock() (b *block, err error) {
 	for range portAttempts {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"runtime/debug"
 	"syscall"
 	"time"
@@ -12,16 +13,31 @@ import (
 	raftboltdb "github.com/hashicorp/raft-boltdb/v2"
 	"go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
+
+	"raftmq/internal/seam"
 )
 
-// boltLockTimeout keeps Bolt from waiting for its file lock for ever.
-const boltLockTimeout = time.Second
+// Bolt checks only its meta pages. Damage elsewhere can lie in wait for a later
+// write, so a start takes the values out of the file and puts them in a new one.
+
+const (
+	// boltLockTimeout keeps Bolt from waiting for its file lock for ever.
+	boltLockTimeout = time.Second
+	renewedSuffix   = ".new"
+)
 
 var errBoltDamaged = errors.New("the file is damaged, and this node's votes are lost with it")
 
-// openBolt opens a file, and reads it. Bolt trusts all but its meta pages, so it
-// meets damage with a panic, a memory fault, or an error of any kind.
-func openBolt(path string, read func(*raftboltdb.BoltStore) error) (store *raftboltdb.BoltStore, err error) {
+func openBolt(path string, readOnly bool) (*raftboltdb.BoltStore, error) {
+	return raftboltdb.New(raftboltdb.Options{Path: path, BoltOptions: &bbolt.Options{Timeout: boltLockTimeout, ReadOnly: readOnly}})
+}
+
+// readBolt reads a file, if there is one. Bolt meets damage with a panic, a memory
+// fault, or an error of any kind.
+func readBolt(path string, read func(*raftboltdb.BoltStore) error) (err error) {
+	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0 {
+		return nil
+	}
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -31,44 +47,29 @@ func openBolt(path string, read func(*raftboltdb.BoltStore) error) (store *raftb
 			err = fmt.Errorf("%w: %w", errBoltDamaged, err)
 		}
 	}()
-	if err := checkPages(path); err != nil {
-		return nil, err
-	}
-	if store, err = raftboltdb.New(raftboltdb.Options{Path: path, BoltOptions: &bbolt.Options{Timeout: boltLockTimeout}}); err != nil {
-		return nil, err
-	}
-	if err := read(store); err != nil {
-		return nil, errors.Join(err, store.Close())
-	}
-	return store, nil
-}
-
-// checkPages refuses a page that claims to run past the end. The first write would
-// free it, with memory for each page claimed.
-func checkPages(path string) error {
-	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0 {
-		return nil
-	}
-	db, err := bbolt.Open(path, 0, &bbolt.Options{Timeout: boltLockTimeout, ReadOnly: true, PreLoadFreelist: true})
+	store, err := openBolt(path, true)
 	if err != nil {
 		return err
 	}
-	defer db.Close()
-	return db.View(func(tx *bbolt.Tx) error {
-		const metaPages = 2
-		pages := int(tx.Size()) / db.Info().PageSize
-		for id := metaPages; id < pages; id++ {
-			page, err := tx.Page(id)
-			if err != nil {
-				return err
-			}
-			if page.Type == "free" {
-				continue
-			}
-			if id += page.OverflowCount; id >= pages {
-				return fmt.Errorf("page %d runs past the end", page.ID)
-			}
-		}
-		return nil
-	})
+	defer store.Close()
+	return read(store)
+}
+
+// renewBolt durably replaces a file with one that fill has written.
+func renewBolt(path string, fill func(*raftboltdb.BoltStore) error) error {
+	renewed := path + renewedSuffix
+	if err := os.RemoveAll(renewed); err != nil {
+		return err
+	}
+	store, err := openBolt(renewed, false)
+	if err == nil {
+		err = errors.Join(fill(store), store.Close())
+	}
+	if err != nil {
+		return errors.Join(err, os.RemoveAll(renewed))
+	}
+	if err := seam.Rename(renewed, path); err != nil {
+		return err
+	}
+	return seam.SyncDir(filepath.Dir(path))
 }

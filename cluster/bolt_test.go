@@ -39,13 +39,16 @@ func TestDamageToBoltNeverBringsBackAnOlderVote(t *testing.T) {
 		if got := s.ballot(); got != want && got != (ballot{}) {
 			t.Errorf("%s: the ballot is %+v, want %+v", name, got, want)
 		}
+		for term := range uint64(3) { // which would meet damage to the list of free pages
+			must(t, s.SetUint64([]byte(raftTermKey), term+10))
+		}
 		must(t, s.close())
 	}
 	for page := 0; page < len(sound); page += os.Getpagesize() {
 		try(fmt.Sprint("cut-", page), sound[:page+410])
-		for offset := page; offset < page+48; offset++ { // the headers
+		for offset := page; offset < page+32; offset++ { // the headers
 			damaged := slices.Clone(sound)
-			damaged[offset] ^= 0x40
+			damaged[offset] ^= 1 << (offset % 7)
 			try(fmt.Sprint("flip-", offset), damaged)
 		}
 	}

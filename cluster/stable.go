@@ -9,6 +9,7 @@ import (
 	"hash/crc32"
 	"sync"
 	"sync/atomic"
+	"syscall"
 
 	raftboltdb "github.com/hashicorp/raft-boltdb/v2"
 )
@@ -51,9 +52,18 @@ type stableStore struct {
 
 func openStableStore(path string) (*stableStore, error) {
 	self, current := new(identity), new(ballot)
-	bolt, err := openBolt(path, func(bolt *raftboltdb.BoltStore) error {
+	if err := readBolt(path, func(bolt *raftboltdb.BoltStore) error {
 		return cmp.Or(load(bolt, identityKey, self), load(bolt, ballotKey, current))
-	})
+	}); err != nil {
+		return nil, err
+	}
+	// On a full disk the old file will do: the node must start, to serve gets.
+	if err := renewBolt(path, func(bolt *raftboltdb.BoltStore) error {
+		return cmp.Or(save(bolt, identityKey, self), save(bolt, ballotKey, current))
+	}); err != nil && !errors.Is(err, syscall.ENOSPC) {
+		return nil, err
+	}
+	bolt, err := openBolt(path, false) // which writes once more, and so both meta pages have the values
 	if err != nil {
 		return nil, err
 	}
@@ -77,10 +87,10 @@ func load(bolt *raftboltdb.BoltStore, key string, value any) error {
 	return json.Unmarshal(stored[:end], value)
 }
 
-func (s *stableStore) save(key string, value any) error {
+func save(bolt *raftboltdb.BoltStore, key string, value any) error {
 	data, err := json.Marshal(value)
 	if err == nil {
-		err = s.bolt.Set([]byte(key), binary.BigEndian.AppendUint32(data, crc32.Checksum(data, castagnoli)))
+		err = bolt.Set([]byte(key), binary.BigEndian.AppendUint32(data, crc32.Checksum(data, castagnoli)))
 	}
 	if err != nil {
 		return fmt.Errorf("saving the %s in %s: %w", key, stableFile, err)
@@ -91,7 +101,7 @@ func (s *stableStore) save(key string, value any) error {
 func (s *stableStore) identity() identity { return *s.self.Load() }
 
 func (s *stableStore) setIdentity(self identity) error {
-	if err := s.save(identityKey, self); err != nil {
+	if err := save(s.bolt, identityKey, self); err != nil {
 		return err
 	}
 	s.self.Store(&self)
@@ -115,7 +125,7 @@ func (s *stableStore) update(change func(*ballot)) error {
 		copies = 2
 	}
 	for range copies {
-		if err := s.save(ballotKey, next); err != nil {
+		if err := save(s.bolt, ballotKey, next); err != nil {
 			return err
 		}
 	}

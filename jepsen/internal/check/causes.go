@@ -24,6 +24,9 @@ func checkCauses(r *Result, round *history.Round, ops []history.Op, expected ...
 	heard := map[string]history.Time{} // the leader heard from a connection after this
 	for i := range ops {
 		op := &ops[i]
+		if _, known := heard[op.Conn]; !known {
+			heard[op.Conn] = op.Start - shortestLease // its connect and opens are not on record
+		}
 		if answeredCommand(op) {
 			heard[op.Conn] = max(heard[op.Conn], op.Start)
 		}
@@ -34,13 +37,16 @@ func checkCauses(r *Result, round *history.Round, ops []history.Op, expected ...
 		var explained bool
 		switch {
 		case wasKilled(op):
-			explained = faultBetween(round, op.Start-aftermath, op.End, "client")
+			explained = suffered(round, op, op.Start-aftermath, "kill-clients")
 		case op.Reason == mq.QueueSpaceNotAvailable:
-			explained = faultBetween(round, op.Start-aftermath, op.End, "disk")
+			explained = suffered(round, op, op.Start-aftermath, "full-disk")
 		case op.Reason == mq.ObjectDamaged:
-			explained = faultBetween(round, 0, op.End, "disk")
+			explained = suffered(round, op, 0, "bit-flip", "truncate-file", "delete-file")
 		case op.Reason == mq.ConnectionBroken, op.Reason == mq.CallInterrupted, op.Reason == mq.BackedOut && strings.Contains(op.Error, "2009"):
-			explained = op.End-heard[op.Conn] >= shortestLease && faultBetween(round, heard[op.Conn]-aftermath, op.End, "client", "network")
+			// Clients lack the address of a node that was added, and reach it through a peer.
+			since := heard[op.Conn] - aftermath
+			relayed := suffered(round, op, 0, "members") && suffered(round, op, since, "split", "one-way", "bridge", "flapping", "refuse")
+			explained = op.End-heard[op.Conn] >= shortestLease && (relayed || suffered(round, op, since, "slow-clients", "cut-clients", "mute-clients"))
 		}
 		if !explained {
 			r.violated("needless-error", op.End, "no fault accounts for %s: %s", told(op), op.Error)
@@ -54,8 +60,11 @@ func wasKilled(op *history.Op) bool {
 		op.Reason == mq.HostNotAvailable || op.Reason == mq.QueueManagerNotAvailable
 }
 
-func faultBetween(round *history.Round, from, to history.Time, families ...string) bool {
+// suffered reports whether one of some faults fell on a call's own connection, or
+// its cluster, between a time and the call's end.
+func suffered(round *history.Round, op *history.Op, from history.Time, names ...string) bool {
 	return slices.ContainsFunc(round.Faults, func(f history.Fault) bool {
-		return f.Start <= to && f.End >= from && slices.Contains(families, f.Family)
+		hit := slices.Contains(f.Conns, op.Conn) || len(f.Conns) == 0 && f.Far == op.Far
+		return hit && f.Start <= op.End && f.End >= from && slices.Contains(names, f.Name)
 	})
 }

@@ -51,21 +51,33 @@ func TestQueueKeepsOrder(t *testing.T) {
 }
 
 func TestAnErrorNeedsACause(t *testing.T) {
-	for _, c := range []struct{ name, family, calls, broken string }{
-		{"a killed client", "client", "a get killed", ""},
-		{"a context that nothing ended", "network", "a get killed", "needless-error"},
-		{"a lease that ran out", "network", "a confirm; a put 1 ?", ""},
-		{"a lease cut short", "network", "a confirm t10-10; a put 1 !2009 t11-11", "needless-error"},
-		{"a failover", "process", "a confirm; a put 1 ?", "needless-error"},
-		{"a fault long healed", "network", "a confirm t90-91; a put 1 ? t95-99", "needless-error"},
-		{"a damaged disk", "disk", "a get !2101", ""},
-		{"damage from nowhere", "network", "a get !2101", "needless-error"},
-		{"a full disk", "disk", "a put 1 !2056", ""},
-		{"a disk that has had room for long", "disk", "a put 1 !2056 t90-91", "needless-error"},
-		{"a refusal", "network", "a put 1 !2053", "needless-error"},
+	of := func(name string, conns ...string) []history.Fault {
+		return []history.Fault{{Name: name, Conns: conns, End: time.Minute}}
+	}
+	for _, c := range []struct {
+		name          string
+		faults        []history.Fault
+		calls, broken string
+	}{
+		{"a killed client", of("kill-clients", "a"), "a get killed", ""},
+		{"another that was killed", of("kill-clients", "b"), "a get killed", "needless-error"},
+		{"a context that nothing ended", of("split"), "a get killed", "needless-error"},
+		{"a lease that ran out", of("mute-clients", "a"), "a confirm; a put 1 ?", ""},
+		{"another's lease", of("mute-clients", "b"), "a confirm; a put 1 ?", "needless-error"},
+		{"a lease cut short", of("mute-clients", "a"), "a confirm t10-10; a put 1 !2009 t11-11", "needless-error"},
+		{"a failover", of("kill-all"), "a confirm; a put 1 ?", "needless-error"},
+		{"a partition of the nodes", of("split"), "a confirm; a put 1 ?", "needless-error"},
+		{"a relay that is cut off", append(of("members"), of("split")...), "a confirm; a put 1 ?", ""},
+		{"a fault long healed", of("mute-clients", "a"), "a confirm t90-91; a put 1 ? t95-99", "needless-error"},
+		{"a damaged disk", of("bit-flip"), "a get !2101", ""},
+		{"damage from nowhere", of("power-loss"), "a get !2101", "needless-error"},
+		{"a full disk", of("full-disk"), "a put 1 !2056", ""},
+		{"the other cluster's full disk", []history.Fault{{Name: "full-disk", Far: true, End: time.Minute}}, "a put 1 !2056", "needless-error"},
+		{"a disk that has had room for long", of("full-disk"), "a put 1 !2056 t90-91", "needless-error"},
+		{"a refusal", of("split"), "a put 1 !2053", "needless-error"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			round := &history.Round{Faults: []history.Fault{{Family: c.family, End: time.Minute}}}
+			round := &history.Round{Faults: c.faults}
 			wantBroken(t, run(c.name, checkQueue, round, sketched(t, c.calls, sharedQueueOnly)), c.broken)
 		})
 	}

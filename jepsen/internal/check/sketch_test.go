@@ -24,12 +24,12 @@ type sketch struct{ name, calls, broken string }
 //	!2053    refused            ?    in doubt       killed failed by its context
 //
 // or a key of objects, whose "" is the default. The nth call otherwise lasts from
-// 10n to 10n+1. Every family of fault lasts throughout.
+// 10n to 10n+1. Every fault that excuses an error lasts throughout.
 func judgeSketches(t *testing.T, check checker, objects map[string]string, sketches []sketch) {
 	t.Helper()
 	round := &history.Round{}
-	for _, family := range []string{"client", "network", "disk"} {
-		round.Faults = append(round.Faults, history.Fault{Family: family, End: time.Hour})
+	for _, name := range []string{"kill-clients", "mute-clients", "full-disk", "bit-flip"} {
+		round.Faults = append(round.Faults, history.Fault{Name: name, End: time.Hour})
 	}
 	for _, s := range sketches {
 		t.Run(s.name, func(t *testing.T) {

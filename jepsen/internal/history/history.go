@@ -113,8 +113,11 @@ type Fault struct {
 	Name   string `json:"name"`
 	Family string `json:"family"` // process, network, client, clock, disk or members
 	Detail string `json:"detail"`
-	Start  Time   `json:"start"`
-	End    Time   `json:"end"`
+	// Far says which cluster a fault of nodes fell on, and Conns which clients one of theirs did.
+	Far   bool     `json:"far,omitempty"`
+	Conns []string `json:"conns,omitempty"`
+	Start Time     `json:"start"`
+	End   Time     `json:"end"`
 }
 
 // Recovery is how long a new client waited for a put once no fault was left.

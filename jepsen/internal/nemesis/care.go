@@ -1,11 +1,13 @@
 package nemesis
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
+	"syscall"
 	"time"
 
 	"raftmq/internal/audit"
@@ -23,6 +25,8 @@ const (
 	patience = time.Minute
 	// wipeAdvice is in the last words of a node whose files are beyond repair.
 	wipeAdvice = "empty the d"
+	// refusalToStart is in those of one that never ran. A running node waits for room.
+	refusalToStart = "data directory"
 )
 
 // set changes what the nodes' seams do to them. Any goroutine may call it.
@@ -42,25 +46,27 @@ func (n *Nemesis) start(s *Site, i int) {
 	if s.Nodes.Running(i) {
 		return
 	}
-	if failure := s.Nodes.Failure(i); failure != nil {
-		says := func(words string) bool { return strings.Contains(strings.ToLower(failure.Error()), words) }
-		switch {
-		case s.Nodes.Removed(i) && n.leaving == s && i == s.Nodes.Len()-1:
-			return
-		case i == s.damaged && says(wipeAdvice):
-			n.wipe(s, i)
-		case s.states[i].excuse == "" || !says(s.states[i].excuse):
-			n.giveUp(fmt.Errorf("%s ended by itself (see %s): %w", s.End(i), s.Nodes.LogFile(i), failure))
-			return
-		}
+	state, failure := &s.states[i], s.Nodes.Failure(i)
+	says := func(words string) bool {
+		return failure != nil && strings.Contains(strings.ToLower(failure.Error()), words)
 	}
-	if !s.states[i].settings.FailSync {
-		s.states[i].excuse = ""
+	switch {
+	case s.Nodes.Removed(i) && n.leaving == s && i == s.Nodes.Len()-1:
+		return
+	case i == s.damaged && says(wipeAdvice):
+		n.wipe(s, i)
+	case state.downed && failure == nil, state.syncsFailed && says(syscall.EIO.Error()):
+	case state.diskFilled && says(refusalToStart) && says(syscall.ENOSPC.Error()):
+	default:
+		n.giveUp(fmt.Errorf("%s ended by itself (see %s): %w", s.End(i), s.Nodes.LogFile(i), cmp.Or(failure, errors.New("it gave no reason"))))
+		return
 	}
+	state.downed, state.syncsFailed, state.diskFilled = false, state.settings.FailSync, state.settings.DiskFull
 	n.must(s.Nodes.Restart(i))
 }
 
 func (n *Nemesis) wipe(s *Site, i int) {
+	s.states[i].downed = true
 	n.must(s.Nodes.Wipe(i))
 	n.must(control.Forget(s.control(i)))
 }

@@ -79,7 +79,7 @@ func (b *blow) pickClients(oneIn int) []string {
 	}
 	b.random.Shuffle(len(conns), func(i, j int) { conns[i], conns[j] = conns[j], conns[i] })
 	conns = conns[:1+b.random.IntN(1+(len(conns)-1)/oneIn)]
-	b.Detail = fmt.Sprintf("%d: %s", len(conns), strings.Join(conns, ", "))
+	b.Detail, b.Conns = fmt.Sprintf("%d of the clients", len(conns)), conns
 	return conns
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"raftmq/internal/chans"
 	"raftmq/internal/seam/control"
+	"raftmq/jepsen/internal/network"
 )
 
 const (
@@ -34,9 +35,18 @@ func (b *blow) victim() int {
 	return b.site.damaged
 }
 
+// stoppedVictim has stopped cleanly, or crashed some time after it last
+// acknowledged an entry.
 func (b *blow) stoppedVictim() int {
 	i := b.victim()
-	b.stop(i)
+	if b.random.IntN(2) == 0 {
+		b.stop(i)
+	} else {
+		links := b.site.between([]int{i}, b.others(i))
+		defer b.Network.Impose(links, network.Condition{Refuse: true})()
+		chans.Sleep(b.ctx, 2*markerLag)
+		b.killAtOnce([]int{i})
+	}
 	b.must(control.Forget(b.site.control(i)))
 	b.startOnHeal(i)
 	return i

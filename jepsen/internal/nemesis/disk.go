@@ -2,20 +2,24 @@ package nemesis
 
 import (
 	"fmt"
-	"syscall"
 	"time"
 
+	"raftmq/internal/chans"
 	"raftmq/internal/seam/control"
 )
 
-const longestSync = 500 * time.Millisecond
+const longestSync, failingSync = 500 * time.Millisecond, 40 * time.Millisecond
 
 func (b *blow) dropWrites() { b.losePower(control.Drop) }
 func (b *blow) tearWrites() { b.losePower(control.Tear) }
 
 func (b *blow) losePower(loss control.Loss) {
+	// Slow syncs make it likely that the cut finds an append on its way.
 	nodes, undone := b.site.all(), 0
+	b.set(b.site, nodes, func(s *control.Settings) { s.SyncDelay = b.upTo(failingSync) })
+	chans.Sleep(b.ctx, b.upTo(4*failingSync))
 	b.killAtOnce(nodes)
+	b.set(b.site, nodes, func(s *control.Settings) { s.SyncDelay = 0 })
 	for _, i := range nodes {
 		count, err := control.LosePower(b.site.control(i), loss, b.random)
 		b.must(err)
@@ -37,12 +41,16 @@ func (b *blow) ail(trouble func(s *control.Settings, on bool)) (nodes []int) {
 func (b *blow) failSyncs() {
 	nodes := b.ail(func(s *control.Settings, on bool) { s.FailSync = on })
 	for _, i := range nodes {
-		b.site.states[i].excuse = syscall.EIO.Error()
+		b.site.states[i].syncsFailed = true
 	}
 	b.startOnHeal(nodes...)
 }
 
-func (b *blow) fillDisk() { b.ail(func(s *control.Settings, on bool) { s.DiskFull = on }) }
+func (b *blow) fillDisk() {
+	for _, i := range b.ail(func(s *control.Settings, on bool) { s.DiskFull = on }) {
+		b.site.states[i].diskFilled = true
+	}
+}
 
 func (b *blow) slowDisk() {
 	delay := b.upTo(longestSync).Round(time.Millisecond)

@@ -91,7 +91,7 @@ func (b *blow) heal() {
 	for _, undo := range b.undo {
 		undo()
 	}
-	if b.End = b.Recorder.Now(); b.Detail != "" {
+	if b.End, b.Far = b.Recorder.Now(), b.site != b.Sites[0]; b.Detail != "" {
 		b.Recorder.Edit(func(r *history.Round) { r.Faults = append(r.Faults, b.Fault) })
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"raftmq/cluster"
 	"raftmq/internal/chans"
 	"raftmq/internal/localcluster"
+	"raftmq/internal/seam/control"
 	"raftmq/internal/wire"
 	"raftmq/jepsen/internal/network"
 )
@@ -21,7 +22,9 @@ const (
 	amnesiaLead, amnesiaChance = 400 * time.Millisecond, 1500 * time.Millisecond
 	// longestFall is how long retention may take to pass a follower by.
 	longestFall = 15 * time.Second
-	askInterval = 200 * time.Millisecond
+	// A start and an install take some installSteps syncs.
+	installStep, installSteps, installKills = 25 * time.Millisecond, 40, 3
+	askInterval                             = 200 * time.Millisecond
 )
 
 // mended starts a fault that takes a node's data, or a copy of it, for good.
@@ -131,7 +134,7 @@ func (b *blow) removeLast() {
 }
 
 // fallBehind keeps a follower down until the leader has dropped entries that it
-// lacks, so that it must install a base among the episode's other faults.
+// lacks, so that it must install a base, and interrupts that.
 func (b *blow) fallBehind() {
 	b.site = b.Sites[0] // the other logs too little
 	b.settle(b.ctx, b.site)
@@ -146,5 +149,13 @@ func (b *blow) fallBehind() {
 			break
 		}
 	}
+	// Slow syncs draw the install out, and kills fall on its steps.
+	b.set(b.site, []int{i}, func(s *control.Settings) { s.SyncDelay = installStep })
+	for range installKills {
+		b.start(b.site, i)
+		chans.Sleep(b.ctx, b.upTo(installSteps*installStep))
+		b.killAtOnce([]int{i})
+	}
+	b.set(b.site, []int{i}, func(s *control.Settings) { s.SyncDelay = 0 })
 	b.start(b.site, i)
 }

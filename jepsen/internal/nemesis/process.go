@@ -6,6 +6,7 @@ func (b *blow) killAtOnce(nodes []int) {
 		_ = b.site.Nodes.Freeze(i) // it may be dead already
 	}
 	for _, i := range nodes {
+		b.site.expectEnd(i)
 		b.site.Nodes.Kill(i)
 	}
 }
@@ -33,6 +34,7 @@ func (b *blow) stopOne() {
 
 // stop leaves a node's last words for start to judge.
 func (b *blow) stop(i int) {
+	b.site.expectEnd(i)
 	if err := b.site.Nodes.Stop(i); b.site.Nodes.Failure(i) == nil {
 		b.must(err)
 	}
@@ -46,3 +48,6 @@ func (b *blow) freeze(nodes ...int) {
 		b.onHeal(func() { _ = b.site.Nodes.Thaw(i) })
 	}
 }
+
+// expectEnd does not excuse a process that has ended already.
+func (s *Site) expectEnd(i int) { s.states[i].downed = s.states[i].downed || s.Nodes.Running(i) }

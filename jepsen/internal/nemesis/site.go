@@ -44,8 +44,8 @@ const noNode = -1
 
 type nodeState struct {
 	settings control.Settings
-	// excuse is words with which its process may end, for what was done to it.
-	excuse string
+	// What has been done to its present process, which may end it.
+	downed, syncsFailed, diskFilled bool
 }
 
 // StartSite runs a cluster in a folder, and waits until it is in sync.

@@ -68,7 +68,7 @@ func (n *Node) startConsensus(state *replay.State) (*consensus, error) {
 
 	c := &consensus{self: self, changed: make(chan struct{}, 1)}
 	c.ctx, c.end = context.WithCancel(n.running)
-	c.gate = &gate{consensus: c, dir: n.dir, log: n.log, fail: n.fail, admitted: make(chan raft.RPC), behind: make(chan Peer)}
+	c.gate = &gate{consensus: c, dir: n.dir, log: n.log, fail: n.fail, awaitSync: n.seams.awaitSync, admitted: make(chan raft.RPC), behind: make(chan Peer)}
 	c.transport = newTransport(c.ctx, n, c.gate.admitted, log)
 	j := n.dir.journal()
 	logs := &logStore{journal: j, owner: nodeLog{n, c.ctx, c.end, &c.transport.raft}}

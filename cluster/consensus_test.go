@@ -29,12 +29,12 @@ func startStallingCluster(t *testing.T) (*testCluster, *stall) {
 	c, released := newCluster(t, 3), make(chan struct{})
 	s := &stall{release: sync.OnceFunc(func() { close(released) })}
 	for i := range c.seams {
-		c.seams[i].append = func(j *journal.Journal, records []journal.Record) error {
+		c.seams[i].beforeAppend = func() error {
 			if int(s.node.Load()) == i+1 {
 				s.held.Store(true)
 				<-released
 			}
-			return j.Append(records)
+			return nil
 		}
 	}
 	t.Cleanup(s.release)
@@ -229,4 +229,44 @@ func TestStopWaitsForNoProposal(t *testing.T) {
 	if reply, open := k.sink.next(t); open {
 		t.Errorf("the session was not closed, and got %+v", reply)
 	}
+}
+
+func TestNothingCountsBeforeTheLeadersOwnSync(t *testing.T) {
+	t.Parallel()
+	c, synced := newCluster(t, 3), make(chan struct{})
+	var slow atomic.Int32 // the node whose sync hangs, counted from 1
+	for i := range c.seams {
+		c.seams[i].awaitSync = func(j *journal.Journal, index uint64) error {
+			if int(slow.Load()) == i+1 {
+				<-synced
+			}
+			return j.AwaitSync(index)
+		}
+	}
+	release := sync.OnceFunc(func() { close(synced) })
+	c.startAll()
+	t.Cleanup(release)
+	c.settle()
+	c.client("a", time.Minute).define()
+
+	leader := c.leader()
+	node, follower := c.nodes[leader], c.nodes[(leader+1)%3]
+	own, index := node.consensus.Load(), node.dir.journal().LastIndex()+1
+	slow.Store(int32(leader + 1))
+	node.reign.Load().batcher.own(commands.Envelope{Command: &commands.Tick{}})
+	eventually(t, "a follower has the entry", func() bool { return follower.dir.journal().LastIndex() >= index })
+
+	// Nor may it vouch for the entry to another leader.
+	from, answered := follower.consensus.Load(), make(chan error, 1)
+	request := &raft.AppendEntriesRequest{RPCHeader: raft.RPCHeader{ProtocolVersion: raft.ProtocolVersionMax, ID: []byte(from.self), Addr: []byte(from.self)}}
+	go func() {
+		answered <- from.transport.NetworkTransport.AppendEntries(raft.ServerID(own.self), raft.ServerAddress(own.self), request, new(raft.AppendEntriesResponse))
+	}()
+	time.Sleep(raftTimeout / 2)
+	if own.CommitIndex() >= index || len(answered) > 0 {
+		t.Fatalf("entry %d is not synced, but the leader has committed up to %d, and answered %d appends", index, own.CommitIndex(), len(answered))
+	}
+	release()
+	must(t, <-answered)
+	eventually(t, "the entry is committed", func() bool { return own.CommitIndex() >= index })
 }

@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"errors"
+	"math"
 	"sync/atomic"
 
 	"github.com/hashicorp/go-hclog"
@@ -18,6 +19,7 @@ type gate struct {
 	dir       *dataDir
 	log       hclog.Logger
 	fail      func(error)
+	awaitSync func(*journal.Journal, uint64) error
 	admitted  chan raft.RPC
 	behind    chan Peer // gives the leader whose base this node lacks, to whoever is free to fetch it
 	// fetchFails keeps installs unanswered, so that the leader holds no history for a fetch that is getting nowhere.
@@ -103,6 +105,12 @@ func fromBase(request *raft.AppendEntriesRequest, base journal.Link) *raft.Appen
 
 func (g *gate) admit(ctx context.Context, rpc raft.RPC) {
 	if request, ok := rpc.Command.(*raft.AppendEntriesRequest); ok {
+		// Raft vouches for the entries that it finds it has, which this node may just
+		// have written as leader. After a failed sync the node is stopping.
+		if err := g.awaitSync(g.dir.journal(), math.MaxUint64); err != nil {
+			rpc.Respond(nil, err)
+			return
+		}
 		rpc.Command = fromBase(request, g.dir.journal().Base())
 	}
 	select {

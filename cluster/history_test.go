@@ -390,11 +390,11 @@ func TestFullDiskStopsNoNode(t *testing.T) {
 	var full [3]atomic.Bool
 	c := newCluster(t, 3)
 	for i := range c.seams {
-		c.seams[i].append = func(j *journal.Journal, records []journal.Record) error {
+		c.seams[i].beforeAppend = func() error {
 			if full[i].Load() {
 				return journal.ErrNoSpace
 			}
-			return j.Append(records)
+			return nil
 		}
 	}
 	c.startAll()

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync/atomic"
 
 	"github.com/hashicorp/raft"
@@ -138,9 +139,33 @@ func (l nodeLog) append(j *journal.Journal, records []journal.Record) error {
 	if records[len(records)-1].Term > l.dir.stable.ballot().Term {
 		return fmt.Errorf("storing the term of these entries: %w", journal.ErrNoSpace)
 	}
-	err := l.seams.append(j, records)
+	err := l.seams.beforeAppend()
+	switch {
+	case err != nil:
+	case l.needsFollowers(records):
+		// The followers sync them meanwhile. See transport.AppendEntries and gate.admit.
+		err = j.AppendEarly(records, func(err error) { l.fail(fmt.Errorf("appending to the journal: %w", err)) })
+	default:
+		err = j.Append(records)
+	}
 	l.fullDisk.note(err, l.log)
 	return err
+}
+
+// needsFollowers reports whether these are a leader's commands, which Raft cannot
+// commit without a follower's answer.
+func (l nodeLog) needsFollowers(records []journal.Record) bool {
+	r := l.raft.Load()
+	if r == nil || r.State() != raft.Leader || slices.ContainsFunc(records, func(r journal.Record) bool { return r.Type != journal.TypeCommand }) {
+		return false
+	}
+	voters := 0
+	for _, server := range r.GetConfiguration().Configuration().Servers {
+		if server.Suffrage == raft.Voter {
+			voters++
+		}
+	}
+	return voters > 1
 }
 
 // unreadable lets a leader go on without an entry that only a follower needs.

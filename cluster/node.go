@@ -82,7 +82,8 @@ type seams struct {
 	wall          func() time.Time // the package's only reading of the wall clock
 	checkpointDue func(bytes, commands, lastSize int64) bool
 	encode        func(*fsm.Frozen, io.Writer) error
-	append        func(*journal.Journal, []journal.Record) error
+	beforeAppend  func() error
+	awaitSync     func(*journal.Journal, uint64) error
 	diskLow       func(*Node) bool
 	scrubDelay    time.Duration
 }
@@ -90,7 +91,8 @@ type seams struct {
 func realSeams() seams {
 	return seams{
 		wall: seam.Now, checkpointDue: snapshot.Due, encode: (*fsm.Frozen).Encode,
-		append: (*journal.Journal).Append, diskLow: (*Node).diskLow, scrubDelay: firstScrubDelay,
+		beforeAppend: func() error { return nil }, awaitSync: (*journal.Journal).AwaitSync,
+		diskLow: (*Node).diskLow, scrubDelay: firstScrubDelay,
 	}
 }
 

@@ -120,6 +120,10 @@ func (t *transport) AppendEntries(id raft.ServerID, _ raft.ServerAddress, reques
 		back := t.record(id, &sent, response, err)
 		// So it answers when it could not store them. Raft would send older ones, and back off.
 		unstored := err == nil && !response.Success && !response.NoRetryBackoff && response.Term == sent.Term && len(sent.Entries) > 0
+		if err == nil && response.Success && len(sent.Entries) > 0 {
+			// Raft has counted the leader's own copy already, and may now commit.
+			return t.node.seams.awaitSync(t.node.dir.journal(), sent.Entries[len(sent.Entries)-1].Index)
+		}
 		if err == nil && !unstored || heartbeat {
 			return err
 		}

@@ -1,7 +1,7 @@
 // Package journal is the Raft log on disk, and with it the audit record and the
 // store of message bodies. docs/storage.md describes the formats.
 //
-// An append that has returned survives a crash. Whatever is read is checked, so
+// An Append that has returned survives a crash. Whatever is read is checked, so
 // damage gives a *CorruptError and never wrong bytes. A SHA-256 chain covers
 // every entry and nothing else, so it is equal on all nodes.
 //
@@ -118,7 +118,8 @@ type Journal struct {
 	segments  []segment  // oldest first, never empty; all but the last are sealed
 	base      *baseState
 	damage    map[damageKey]*CorruptError
-	head      link // the last entry
+	head      link      // the last entry
+	syncing   *lateSync // set while the last entries are not synced
 	committed uint64
 	owed      uint64 // if not 0, an index that was once synced and is now missing
 	cache     cache

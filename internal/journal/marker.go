@@ -154,7 +154,11 @@ func (j *Journal) mark() error {
 
 // marks returns what the marker should say. The caller holds mu.
 func (j *Journal) marks() marks {
-	return marks{synced: j.head.index, committed: j.committed, owed: j.owed}
+	synced := j.head.index
+	if j.syncing != nil {
+		synced = j.syncing.first - 1
+	}
+	return marks{synced: synced, committed: j.committed, owed: j.owed}
 }
 
 // Flush returns once the marker on disk has the committed mark, so that

@@ -38,28 +38,87 @@ type writer struct {
 func (j *Journal) Append(records []Record) error {
 	j.writing.Lock()
 	defer j.writing.Unlock()
+	head, err := j.write(records)
+	if err != nil || len(records) == 0 {
+		return err
+	}
+	if err := j.writer.sync(); err != nil {
+		return j.fail(err)
+	}
+	j.publish(records, head, nil)
+	return nil
+}
 
+// lateSync is the sync of an append that has returned already.
+type lateSync struct {
+	first uint64 // of its entries
+	done  chan struct{}
+	err   error
+}
+
+// AppendEarly is Append, but returns once the records can be read, while they are
+// being synced. Nothing may count on them before AwaitSync. If that sync fails,
+// failed is told. The next change waits for it, so only one append is ever torn.
+func (j *Journal) AppendEarly(records []Record, failed func(error)) error {
+	j.writing.Lock()
+	head, err := j.write(records)
+	if err != nil || len(records) == 0 {
+		j.writing.Unlock()
+		return err
+	}
+	late := &lateSync{first: records[0].Index, done: make(chan struct{})}
+	j.publish(records, head, late)
+	go func() {
+		defer j.writing.Unlock()
+		defer close(late.done)
+		if err := j.writer.sync(); err != nil {
+			late.err = j.fail(err)
+			failed(late.err)
+			return
+		}
+		j.mu.Lock()
+		defer j.mu.Unlock()
+		j.syncing = nil
+		j.scheduleMark()
+	}()
+	return nil
+}
+
+// AwaitSync returns once the entries that have been appended, up to index, are synced.
+func (j *Journal) AwaitSync(index uint64) error {
+	j.mu.Lock()
+	late := j.syncing
+	j.mu.Unlock()
+	if late == nil || index < late.first {
+		return nil
+	}
+	<-late.done
+	return late.err
+}
+
+// write puts records in the file, and returns the last one's link. The caller
+// holds writing.
+func (j *Journal) write(records []Record) (link, error) {
 	j.mu.Lock()
 	s, head, err := *j.active(), j.head, j.writable()
 	j.mu.Unlock()
 	if err != nil || len(records) == 0 {
-		return err
+		return head, err
 	}
 	size, err := appendSize(head.index, records)
 	if err != nil {
-		return err
+		return head, err
 	}
 	if s.count > 0 && s.end+size > j.options.SegmentBytes {
 		if s, err = j.roll(s, head); err != nil {
-			return j.failUnlessFull(err)
+			return head, j.failUnlessFull(err)
 		}
 		j.makeReserve()
 	}
 	if head, err = j.writer.append(&s, head, records, size, j.options.SegmentBytes); err != nil {
-		return j.failUnlessFull(err)
+		return head, j.failUnlessFull(err)
 	}
-	j.publish(records, head)
-	return nil
+	return head, nil
 }
 
 func appendSize(last uint64, records []Record) (int64, error) {
@@ -105,8 +164,11 @@ func (w *writer) append(s *segment, head link, records []Record, size, segmentBy
 		return head, w.takeBack(s.end, err)
 	}
 	w.size = max(w.size, s.end+int64(len(b)))
-	return head, w.file.SyncData()
+	return head, nil
 }
+
+// sync makes the last append durable.
+func (w *writer) sync() error { return w.file.SyncData() }
 
 // takeBack removes what a write that found the disk full has left after end. It
 // returns the write's error, unless that fails too.
@@ -137,8 +199,8 @@ func (w *writer) switchTo(d disk, s *segment) error {
 	return old.Close()
 }
 
-// publish shows readers the records that the writer has just synced.
-func (j *Journal) publish(records []Record, head link) {
+// publish shows readers the records that the writer has just synced, or is syncing.
+func (j *Journal) publish(records []Record, head link, syncing *lateSync) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	s := j.active()
@@ -148,7 +210,7 @@ func (j *Journal) publish(records []Record, head link) {
 		s.offsets = append(s.offsets, uint32(s.end))
 		j.cache.add(cached{r, j.writer.chains[i]}, j.options.CacheBytes)
 	}
-	j.head = head
+	j.head, j.syncing = head, syncing
 	if head.index >= j.owed {
 		j.owed = 0
 	}

@@ -35,11 +35,12 @@ var plants = []plant{
 	// then, and of the first entries, leaves a cluster with queues to lose from.
 	{"skip-sync", []patch{forgetMarks, {
 		file: "internal/journal/write.go",
-		old:  "return head, w.file.SyncData()",
-		new: `if PLANTED && head.index > 32 && head.index%256 >= uint64(len(records)) {
-			return head, nil
-		}
-		return head, w.file.SyncData()`,
+		old:  "func (w *writer) sync() error {",
+		new: `var appends int
+		func (w *writer) sync() error {
+			if appends++; PLANTED && appends > 32 && appends%256 != 0 {
+				return nil
+			};`,
 	}}},
 
 	// A client on a new socket is asked for the puts whose answers it missed, and

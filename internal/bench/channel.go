@@ -10,8 +10,8 @@ import (
 	"raftmq/internal/localcluster"
 )
 
-// ChannelWorkload compares a channel between two clusters with W3 on one.
-const ChannelWorkload = "channel"
+// channelWorkload compares a channel between two clusters with W3 on one.
+const channelWorkload = "channel"
 
 const (
 	// drainPoll is how often the transmission queue's depth is looked at, and
@@ -80,7 +80,7 @@ func (r *rig) channel(ctx context.Context) (_ Result, err error) {
 	}
 	drain := perSecond(r.Messages, took)
 	return channelResult{
-		Workload: ChannelWorkload, Size: local.Size, Local: local.Messages, Drained: r.Messages,
+		Workload: channelWorkload, Size: local.Size, Local: local.Messages, Drained: r.Messages,
 		Drain: drain, DrainRatio: float64(drain) / float64(local.Messages),
 		EndToEnd: across.Messages, EndToEndRatio: float64(across.Messages) / float64(local.Messages),
 	}, nil

@@ -3,8 +3,6 @@ package bench
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"strconv"
 
 	"raftmq/client"
 	"raftmq/internal/localcluster"
@@ -68,11 +66,7 @@ func (q rigQueue) Depth(ctx context.Context) (int, error) {
 		return 0, err
 	}
 	defer conn.Close()
-	shown, err := conn.MQSC(ctx, fmt.Sprintf("DISPLAY QLOCAL(%s) CURDEPTH", q.queue))
-	if err != nil {
-		return 0, err
-	}
-	return strconv.Atoi(shown.Objects[0].Get("CURDEPTH"))
+	return depthOf(ctx, conn, q.queue)
 }
 
 func (q rigQueue) Delete(ctx context.Context) error { return q.mqsc(ctx, "DELETE QLOCAL(%s) PURGE") }

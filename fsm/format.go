@@ -24,6 +24,8 @@ type format struct {
 	subs         map[uint64]*subscription
 	channelsByID map[uint64]*channel
 
+	lastQueued record
+
 	visit func(commands.Extent) // set only by Extents
 }
 
@@ -157,13 +159,33 @@ func (d *descriptor) fields(c *pack.Codec) {
 }
 
 // record takes the numbers below 16.
-func (f *format) record(r *record, c *pack.Codec) {
-	pack.Uint(c, 1, &r.at)
-	pack.Int(c, 2, &r.putWall)
-	pack.Int(c, 3, &r.expires)
+func (f *format) record(r *record, c *pack.Codec) { f.recordAfter(new(record), r, c) }
+
+// queued is a record on a queue. Those are most of a large state, and each is
+// close to the one before it.
+func (f *format) queued(r *record, c *pack.Codec) {
+	f.recordAfter(&f.lastQueued, r, c)
+	f.lastQueued = *r
+}
+
+// difference declares a number by how much it exceeds another, which may wrap.
+func difference[T ~int64 | ~uint64](c *pack.Codec, number uint64, v *T, from T) {
+	excess := int64(*v - from)
+	if c.Decoding() {
+		excess = 0
+	}
+	if pack.Int(c, number, &excess); c.Decoding() {
+		*v = from + T(excess)
+	}
+}
+
+func (f *format) recordAfter(before, r *record, c *pack.Codec) {
+	difference(c, 1, &r.at, before.at)
+	difference(c, 2, &r.putWall, before.putWall)
+	difference(c, 3, &r.expires, before.expires)
 	f.descriptor(&r.shared, c)
 	pack.Binary(c, 6, &r.own)
-	pack.Uint(c, 7, &r.bodyIndex)
+	difference(c, 7, &r.bodyIndex, before.bodyIndex)
 	pack.Uint(c, 8, &r.bodyOffset)
 	pack.Uint(c, 9, &r.bodyLength)
 	pack.Uint(c, 10, &r.bodySum)

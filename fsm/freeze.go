@@ -170,7 +170,7 @@ func (out *itemWriter) qmgr(qm *frozenQMgr) {
 		out.item(itemQueue, q.fields)
 		for _, page := range q.pages {
 			for i := range page {
-				out.message(itemMessage, &page[i])
+				out.item(itemMessage, func(c *pack.Codec) { out.queued(&page[i], c) })
 			}
 		}
 	}

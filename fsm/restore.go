@@ -146,7 +146,7 @@ func (s *restorer) item(kind itemKind) error {
 		return s.decode(key.fields, always, func() { s.m.keys.add(key) })
 	case itemMessage:
 		var r record
-		return s.decode(func(c *pack.Codec) { s.record(&r, c) }, func() bool { return s.lastQueue != nil }, func() {
+		return s.decode(func(c *pack.Codec) { s.queued(&r, c) }, func() bool { return s.lastQueue != nil }, func() {
 			if s.visit == nil {
 				s.m.insert(s.lastQueue, r)
 			}

@@ -15,7 +15,7 @@ const (
 	// workPerCheckpointByte holds checkpoints to a small share of a node's work, so
 	// that a deep queue does not make each message dearer. A start then replays for
 	// two or three times as long as it loads.
-	workPerCheckpointByte = 16
+	workPerCheckpointByte = 28
 )
 
 // Due reports whether it is time for a checkpoint, given the bytes and commands

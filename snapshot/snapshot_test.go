@@ -153,8 +153,8 @@ func TestDue(t *testing.T) {
 		{1 << 20, 1 << 20, 0, false},
 		{64 << 20, 1, 0, true},
 		{400 << 20, 1 << 10, 100 << 20, false},
-		{1600 << 20, 1 << 10, 100 << 20, true},
-		{400 << 20, 1200 << 10, 100 << 20, true},
+		{2800 << 20, 1 << 10, 100 << 20, true},
+		{400 << 20, 2400 << 10, 100 << 20, true},
 	} {
 		if got := Due(c.bytes, c.commands, c.lastSize); got != c.want {
 			t.Errorf("Due(%d, %d, %d) = %v", c.bytes, c.commands, c.lastSize, got)

@@ -97,10 +97,10 @@ var (
 
 	fillRate = rate("W5 fill, messages/s", inFill(func(r *bench.FillResult) float64 { return float64(r.Fill) }))
 	restart  = cost("W5 restart to first delivery, s", inFill(func(r *bench.FillResult) float64 { return r.Restart / 1000 }))
-	resident = cost("W5 resident memory of the largest node, MiB", inFill(func(r *bench.FillResult) float64 {
+	resident = cost("W5 largest resident memory, MiB", inFill(func(r *bench.FillResult) float64 {
 		return float64(slices.Max(append([]int64{0}, r.ResidentBytes...))) / mebibyte
 	}))
-	diskShare = cost("W5 disk of the largest node, × the bodies", inFill(func(r *bench.FillResult) float64 {
+	diskShare = cost("W5 largest disk use, × the bodies", inFill(func(r *bench.FillResult) float64 {
 		return float64(r.DiskBytes) / (float64(r.Messages) * float64(r.Size))
 	}))
 	heapEach = cost("W5 growth of the live heap, bytes a message", inHeap(func(r *bench.FillResult) float64 { return float64(r.HeapPerMessage) }))

@@ -76,6 +76,12 @@ func (t target) row(records []record) []string {
 	if behind < wanted {
 		verdict += fmt.Sprintf(", on %d of %d runs", behind, wanted)
 	}
+	for _, r := range records {
+		if r.Fill != nil && r.Fill.Messages != targetMessages && len(t.measure.in(r)) > 0 {
+			verdict += fmt.Sprintf(", at a depth of %s, not %s", figure(float64(r.Fill.Messages)), figure(targetMessages))
+			break
+		}
+	}
 	return append(cells, verdict)
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -49,7 +50,8 @@ func Failovers(ctx context.Context, nodes Nodes, queue Queue, signal string, siz
 		}
 		result.Gaps = append(result.Gaps, milliseconds(gaps[i]))
 	}
-	result.Median, result.Worst = milliseconds(percentile(gaps, 0.5)), milliseconds(percentile(gaps, 1))
+	slices.Sort(gaps)
+	result.Median, result.Worst = milliseconds((gaps[(trials-1)/2]+gaps[trials/2])/2), milliseconds(gaps[trials-1])
 	result.Tally, err = sequence.readBack(ctx, queue)
 	return result, err
 }

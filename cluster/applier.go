@@ -47,6 +47,7 @@ func (a *applier) begin(state *replay.State, j *journal.Journal) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.journal, a.machine = j, state.Machine
+	a.machine.OmitEvents()
 	a.configuration, a.configurationIndex = state.Configuration, state.ConfigurationIndex
 	a.broken.Store(false)
 	a.index.Store(state.Index)

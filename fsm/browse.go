@@ -12,10 +12,11 @@ func (m *Machine) browse(c *connection, cmd *commands.Browse) commands.Reply {
 	if refused != nil {
 		return commands.Reply{Refusal: refused}
 	}
-	return m.browsePage(h.queue, cmd)
+	m.browsing = max(m.browsing, leastBrowseBudget)
+	return m.browsePage(h.queue, cmd, &m.browsing)
 }
 
-func (m *Machine) browsePage(q *queue, cmd *commands.Browse) commands.Reply {
+func (m *Machine) browsePage(q *queue, cmd *commands.Browse, budget *int) commands.Reply {
 	f, refused := newFilter(cmd.Match)
 	if refused != nil {
 		return commands.Reply{Refusal: refused}
@@ -25,7 +26,7 @@ func (m *Machine) browsePage(q *queue, cmd *commands.Browse) commands.Reply {
 		limit = min(limit, cmd.Limit)
 	}
 	var reply commands.Reply
-	reply.Cursor, reply.More = m.scan(q, &f, cmd.After, func(r *record) bool {
+	reply.Cursor, reply.More = m.scan(q, &f, cmd.After, budget, func(r *record) bool {
 		reply.Messages = append(reply.Messages, m.unpack(r))
 		bytes += r.size() + len(r.own)
 		return len(reply.Messages) < limit && bytes < browsePageBytes

@@ -84,7 +84,7 @@ func (m *Machine) search(w *waiter) {
 		w.pass(r.at)
 		if !m.dead(q, r) && w.accepts(&lazyMessage{record: r}) {
 			m.deliver(w, placed{q, m.remove(q, r.at)})
-		} else if m.budget -= w.cost(); m.budget <= 0 {
+		} else if m.budget -= w.cost(r); m.budget <= 0 {
 			m.joinLine(w, searching)
 			return
 		}
@@ -136,12 +136,14 @@ func (m *Machine) arrive(p *placed) {
 
 // arriveAll offers messages in their queues' order, whatever order they come in.
 func (m *Machine) arriveAll(messages []placed) {
-	slices.SortFunc(messages, func(a, b placed) int {
-		return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.queue.id, b.queue.id))
-	})
+	slices.SortFunc(messages, comparePlaced)
 	for i := range messages {
 		m.arrive(&messages[i])
 	}
+}
+
+func comparePlaced(a, b placed) int {
+	return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.queue.id, b.queue.id))
 }
 
 // nextHungry prefers a waiter that asked for this very message, as IBM does, and

@@ -131,8 +131,12 @@ type Event struct {
 	kept *kept
 }
 
-// emit records an event, and returns it for the caller to complete at once.
-// Both r and c may be nil.
+// OmitEvents spares a machine whose Events nobody reads the making of them. A
+// replay can always derive them.
+func (m *Machine) OmitEvents() { m.omitEvents = true }
+
+// emit records an event, and returns it for the caller to complete at once, and
+// never to read, since it may be omitted. Both r and c may be nil.
 func (m *Machine) emit(kind EventKind, q *queue, r *record, c *connection) *Event {
 	event := m.emitIn(kind, q.qmgr, r, c)
 	event.Queue = q.name
@@ -140,6 +144,9 @@ func (m *Machine) emit(kind EventKind, q *queue, r *record, c *connection) *Even
 }
 
 func (m *Machine) emitIn(kind EventKind, qm *qmgr, r *record, c *connection) *Event {
+	if m.omitEvents {
+		return &m.omitted
+	}
 	m.effects.Events = append(m.effects.Events, Event{Kind: kind, Command: m.command, QMgr: qm.name})
 	event := &m.effects.Events[len(m.effects.Events)-1]
 	if r != nil {

@@ -35,9 +35,9 @@ func (f *filter) accepts(msg *lazyMessage) bool {
 }
 
 // cost is what looking at one message takes from a budget.
-func (f *filter) cost() int {
+func (f *filter) cost(r *record) int {
 	if f.selector != nil {
-		return selectorCost
+		return selectorCost + len(r.own)/selectorBytes
 	}
 	return 1
 }
@@ -60,13 +60,14 @@ func (l *lazyMessage) selectedBy(s *selector.Selector) bool {
 }
 
 // scan visits the live messages after a cursor that the filter accepts, until
-// visit returns false or the budget of one page is spent.
-func (m *Machine) scan(q *queue, f *filter, cursor uint64, visit func(*record) bool) (next uint64, more bool) {
-	for budget, wanted := scanBudget, true; ; budget -= f.cost() {
+// visit returns false or the budget is spent.
+func (m *Machine) scan(q *queue, f *filter, cursor uint64, budget *int, visit func(*record) bool) (next uint64, more bool) {
+	for wanted := true; ; {
 		r := q.store.candidate(&f.match, position(cursor)+1)
-		if r == nil || budget <= 0 || !wanted {
+		if r == nil || *budget <= 0 || !wanted {
 			return cursor, r != nil
 		}
+		*budget -= f.cost(r)
 		if cursor = uint64(r.at); !m.dead(q, r) && f.accepts(&lazyMessage{record: r}) {
 			wanted = visit(r)
 		}

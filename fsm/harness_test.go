@@ -83,6 +83,7 @@ func (r *rig) restore(state []byte) *Machine {
 
 // replay brings m up to the end of the log, as a follower would.
 func (r *rig) replay(m *Machine) *Machine {
+	m.OmitEvents()
 	for index := int(m.Index()) + 1; index <= len(r.log); index++ {
 		r.applyTo(m, index, false)
 	}

@@ -22,9 +22,8 @@ func (m *Machine) deliver(w *waiter, p placed) {
 		kind = commands.Delivery
 	}
 	number := m.send(c, outgoing{kind: kind, seq: w.seq, message: p.record})
-	event := m.emit(EventDelivered, p.queue, &p.record, c)
-	event.UOW = w.uow.number()
-	w.bytes -= int64(event.Length) // the body alone, which is what the client gives back as credit
+	m.emit(EventDelivered, p.queue, &p.record, c).UOW = w.uow.number()
+	w.bytes -= int64(p.size()) // the body alone, which is what the client gives back as credit
 	w.messages--
 	c.credit--
 	p.queue.lastGet = m.wall

@@ -14,10 +14,12 @@ const (
 	// searchBudget is how many messages the gets of one entry may pass over. A
 	// search that needs more goes on in the next entry.
 	searchBudget = 16384
-	// scanBudget is the same for one page of a browse, or one batch of a move.
+	// scanBudget is the same for the browses of one entry, or one batch of a move.
 	scanBudget = 16384
 	// selectorCost is how many messages one that a selector looks at counts for.
-	selectorCost = 4
+	// Its properties must be unpacked, so each selectorBytes of them count for one more.
+	selectorCost  = 4
+	selectorBytes = 8
 	// maxMissed bounds a selector's memory of what arrived behind it. Past that
 	// it goes back, and looks at some messages again.
 	maxMissed = 1024
@@ -58,6 +60,10 @@ const (
 
 // These limits shape only the replies to reads.
 const (
+	// leastBrowseBudget lets a browse go on when those before it in the entry have
+	// spent the budget.
+	leastBrowseBudget = commands.MaxPage
+
 	browsePageBytes  = 4 << 20 // of bodies and properties; a page has at least one message
 	displayBudget    = 4096    // objects that one page may pass over
 	displayPageBytes = 1 << 20

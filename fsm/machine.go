@@ -48,7 +48,8 @@ type Machine struct {
 	sweeping                       *btree.BTreeG[*queue] // by id
 	queueInstances, topicInstances map[string][]instance // from the adverts
 
-	keepMessages bool
+	keepMessages, omitEvents bool
+	omitted                  Event // takes what callers add to an event that is omitted
 
 	// These last for one Apply.
 	effects  Effects
@@ -56,6 +57,7 @@ type Machine struct {
 	command  int      // position in the entry, or byTime
 	outcome  *Outcome // of the command being applied
 	budget   int      // messages that searches may still pass over
+	browsing int      // and that browses may
 	plan     []step
 	notices  []notice
 	noticing bool // the notices are being put
@@ -118,6 +120,7 @@ func (m *Machine) Apply(entry *commands.Entry, answer bool) (*Effects, error) {
 	}
 	m.effects.reset(len(entry.Commands))
 	m.answer, m.command, m.outcome, m.budget = answer, byTime, nil, searchBudget
+	m.browsing = scanBudget
 	m.index, m.wall, m.clock = entry.Index, entry.Wall, max(m.clock, entry.Clock)
 	m.passTime()
 	m.putNotices()

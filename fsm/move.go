@@ -33,7 +33,7 @@ func (m *Machine) move(c *connection, cmd *commands.Move) (moved, *refusal) {
 	}
 	result := moved{horizon: cmp.Or(cmd.Horizon, m.serial)}
 	var batch []placed
-	result.cursor, result.more = m.scan(source, &f, cmd.After, func(r *record) bool {
+	result.cursor, result.more = m.scan(source, &f, cmd.After, new(scanBudget), func(r *record) bool {
 		if r.at.serial() <= result.horizon {
 			batch = append(batch, placed{source, *r})
 		}

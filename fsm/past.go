@@ -29,7 +29,7 @@ func (m *Machine) Peek(qmgr, queue string, page *commands.Browse) commands.Reply
 	if refused != nil {
 		return commands.Reply{Refusal: refused}
 	}
-	return m.browsePage(rt.queue, page)
+	return m.browsePage(rt.queue, page, new(scanBudget))
 }
 
 // KeepMessages makes each later Event able to give its messages, which costs an

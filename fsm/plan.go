@@ -104,7 +104,7 @@ func (m *Machine) planArrival(qm *qmgr, q *queue, p parcel) *refusal {
 	before := m.mark()
 	m.plan = append(m.plan, step{parcel: p, queue: q})
 	q.reserved++
-	refused := m.planStream(qm, q, p)
+	refused := m.planStream(qm, q, &p)
 	if refused != nil {
 		m.abandon(before)
 	}

@@ -36,6 +36,7 @@ type queue struct {
 	hungry            map[commands.Match]*list.List
 	selecting         map[commands.Match]*list.List // the hungry that have a selector
 	cursors           map[*cursor]struct{}
+	streamed          shortcut
 	reserved          int   // by the plan
 	expiresAt         int64 // its key in Machine.expiring, or zero
 }

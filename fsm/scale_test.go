@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -229,5 +230,40 @@ func TestFanOutEndsABatchEarly(t *testing.T) {
 	}
 	if !slices.Equal(counts, []int{163, 163, 74}) || countMessages(r.m) != messages*subscriptions {
 		t.Fatalf("the batches were %v, and made %d messages", counts, countMessages(r.m))
+	}
+}
+
+func TestLongPropertiesShortenASlice(t *testing.T) {
+	const messages, propertyBytes = 100, 32 << 10
+	r := newRig(t)
+	long := mq.Message{Properties: mq.Properties{"note": mq.ValueOf(strings.Repeat("x", propertyBytes))}}
+	send := fill(r, messages, func(int) mq.Message { return long })
+	replies := send(&commands.Get{Handle: 2, Match: commands.Match{Selector: "note = 'y'"}}).Replies
+	entries := 1
+	for ; len(replies) == 0; entries++ {
+		replies = r.apply(commands.Envelope{Command: &commands.Tick{}}).Replies
+	}
+	const inASlice = searchBudget * selectorBytes / propertyBytes
+	if entries < messages/inASlice || replies[0].Refusal.Reason != mq.NoMessageAvailable {
+		t.Fatalf("the search took %d entries, and ended with %+v", entries, replies[0])
+	}
+}
+
+func TestBrowsesOfAnEntryShareItsBudget(t *testing.T) {
+	r := newRig(t)
+	send := fill(r, scanBudget, func(int) mq.Message { return mq.Message{} })
+	handle := send(&commands.Open{Name: "A", Options: mq.Browse}).Replies[0].Seq
+	queue, _ := r.m.qmgrs[0].queues.Get("A")
+	first := uint64(queue.store.seek(0).at)
+	browse := commands.Envelope{Conn: 1, Command: &commands.Browse{Handle: handle, Match: commands.Match{Selector: "wanted"}}}
+	for range 2 {
+		var passed []uint64
+		for _, reply := range r.apply(browse, browse, browse).Replies {
+			passed = append(passed, reply.Cursor-first+1)
+		}
+		const least = leastBrowseBudget / selectorCost
+		if want := []uint64{scanBudget / selectorCost, least, least}; !slices.Equal(passed, want) {
+			t.Fatalf("the browses passed over %v messages, want %v", passed, want)
+		}
 	}
 }

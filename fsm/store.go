@@ -33,6 +33,10 @@ type page struct {
 // locate returns where the first record at or after that position is, or would
 // go. The store is not empty.
 func (s *store) locate(at position) (pageIndex, recordIndex int) {
+	last := len(s.pages) - 1
+	if records := s.pages[last].records; records[len(records)-1].at < at {
+		return last, len(records) // where nearly every put goes
+	}
 	pageIndex = max(sort.Search(len(s.pages), func(i int) bool { return s.pages[i].records[0].at > at })-1, 0)
 	recordIndex, _ = slices.BinarySearchFunc(s.pages[pageIndex].records, at, func(r record, at position) int {
 		return cmp.Compare(r.at, at)

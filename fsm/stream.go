@@ -29,6 +29,9 @@ func (m *Machine) checkStreamOpens(qm *qmgr, q *queue, options mq.OpenOptions) *
 	if options&mq.Output == 0 || q.streamQueue == "" || !q.mustDuplicate {
 		return nil
 	}
+	if q.streamTarget(qm) != nil {
+		return nil
+	}
 	_, refused := m.resolve(qm, address{queue: q.streamQueue})
 	if refused != nil {
 		refused.StreamedFrom = q.name
@@ -36,10 +39,32 @@ func (m *Machine) checkStreamOpens(qm *qmgr, q *queue, options mq.OpenOptions) *
 	return refused
 }
 
+// shortcut is the queue that a STREAMQ last named, in one queue manager. A name
+// stays with its queue until that is deleted.
+type shortcut struct {
+	in     *qmgr
+	target *queue
+}
+
+// streamTarget returns where q's copies go in the usual case, which needs no
+// route: its STREAMQ is another local queue, and no cluster offers a choice.
+// Otherwise it returns nil.
+func (q *queue) streamTarget(qm *qmgr) *queue {
+	target := q.streamed.target
+	if q.streamed.in != qm || target == nil || target.deleted || target.name != q.streamQueue {
+		target, _ = qm.queues.Get(q.streamQueue)
+		q.streamed = shortcut{qm, target}
+	}
+	if target == nil || target == q || target.typ != attr.QLocal || len(qm.clusters) > 0 {
+		return nil
+	}
+	return target
+}
+
 // planStream plans the copy of an arrival on q. The STREAMQ is looked up each
 // time, so that a change applies to open handles too. The copy shares the
 // original's body and ids, and its expiry starts afresh.
-func (m *Machine) planStream(qm *qmgr, q *queue, original parcel) *refusal {
+func (m *Machine) planStream(qm *qmgr, q *queue, original *parcel) *refusal {
 	if q.streamQueue == "" || original.isCopy {
 		return nil
 	}
@@ -47,7 +72,7 @@ func (m *Machine) planStream(qm *qmgr, q *queue, original parcel) *refusal {
 	if duplicate.shared.Value().report&copyReportMask != 0 {
 		duplicate.redescribe(func(d *descriptor) { d.report &^= copyReportMask })
 	}
-	refused := m.planStreamCopy(qm, q, duplicate)
+	refused := m.planStreamCopy(qm, q, &duplicate)
 	if refused == nil {
 		return nil
 	}
@@ -61,7 +86,10 @@ func (m *Machine) planStream(qm *qmgr, q *queue, original parcel) *refusal {
 
 // planStreamCopy guards against what no definition shows: a cluster or an alias
 // of a queue manager that leads the copy back to its source.
-func (m *Machine) planStreamCopy(qm *qmgr, source *queue, duplicate parcel) *refusal {
+func (m *Machine) planStreamCopy(qm *qmgr, source *queue, duplicate *parcel) *refusal {
+	if target := source.streamTarget(qm); target != nil {
+		return m.planArrival(qm, target, *duplicate)
+	}
 	rt, refused := m.resolve(qm, address{queue: source.streamQueue})
 	if refused == nil && rt.balanced != "" {
 		rt, refused = m.bind(rt)
@@ -72,7 +100,7 @@ func (m *Machine) planStreamCopy(qm *qmgr, source *queue, duplicate parcel) *ref
 	case rt.queue == source:
 		return checkStreamEnd(source.name, &source.object)
 	}
-	return m.planRoute(&rt, duplicate)
+	return m.planRoute(&rt, *duplicate)
 }
 
 // checkStreamSource refuses a STREAMQ on a queue that may not have one.

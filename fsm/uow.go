@@ -135,14 +135,20 @@ func (m *Machine) complete(c *connection, u *uow) {
 	for _, h := range u.gets {
 		m.consumed(c, h.placed).UOW = id
 	}
-	arrivals := make([]placed, len(u.puts))
+	inOrder := true
 	for i := range u.puts {
 		p := &u.puts[i]
 		p.count(-1)
 		m.emit(EventCommitted, p.queue, &p.record, c).UOW = id
-		arrivals[i] = p.placed
+		inOrder = inOrder && (i == 0 || u.puts[i-1].at <= p.at)
 	}
-	m.arriveAll(arrivals)
+	// Unless priorities are mixed, they were put in their queues' order.
+	if !inOrder {
+		slices.SortFunc(u.puts, func(a, b uncommittedPut) int { return comparePlaced(a.placed, b.placed) })
+	}
+	for i := range u.puts {
+		m.arrive(&u.puts[i].placed)
+	}
 }
 
 func (m *Machine) backout(c *connection, id uint64) {

@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"raftmq/cluster"
+	"raftmq/internal/server"
 	"raftmq/internal/wire"
 )
 
@@ -116,7 +117,7 @@ list itself and a member. It copies the history and then gets a vote. Ctrl-C onl
 		Example: `  raftmq members add n4=host4:2414`,
 		Args:    exactArgs("NAME=HOST:PORT"),
 	}, func(args []string) error {
-		peer, err := parsePeer(args[0])
+		peer, err := server.ParsePeer(args[0])
 		if err != nil {
 			return err
 		}

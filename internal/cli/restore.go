@@ -10,6 +10,7 @@ import (
 
 	"raftmq/cluster"
 	"raftmq/internal/backup"
+	"raftmq/internal/server"
 )
 
 // founder names the data directory from which a new cluster is to grow.
@@ -30,21 +31,13 @@ func (f *founder) check(cmd *cobra.Command) (peers []cluster.Peer, err error) {
 		return nil, usageError(cmd, errors.New("give --data and --name"))
 	}
 	for _, text := range f.peers {
-		peer, err := parsePeer(text)
+		peer, err := server.ParsePeer(text)
 		if err != nil {
 			return nil, fmt.Errorf("--peers: %w", err)
 		}
 		peers = append(peers, peer)
 	}
 	return peers, cluster.CheckPeers(f.name, peers)
-}
-
-func parsePeer(text string) (cluster.Peer, error) {
-	name, address, ok := strings.Cut(strings.TrimSpace(text), "=")
-	if !ok {
-		return cluster.Peer{}, fmt.Errorf("%q is not name=host:port", text)
-	}
-	return cluster.Peer{Name: name, Address: address}, nil
 }
 
 // advise says how to start the new cluster.

@@ -95,6 +95,15 @@ func sizeInto(size *int64, least int64) func(string) error {
 	}
 }
 
+// ParsePeer reads name=host:port.
+func ParsePeer(text string) (cluster.Peer, error) {
+	name, address, ok := strings.Cut(strings.TrimSpace(text), "=")
+	if !ok {
+		return cluster.Peer{}, fmt.Errorf("%q is not name=host:port", text)
+	}
+	return cluster.Peer{Name: name, Address: address}, nil
+}
+
 // complete fills in the Config from the environment and the flags' texts.
 func (o *options) complete(cmd *cobra.Command) error {
 	for _, name := range fromEnvironment {
@@ -104,12 +113,12 @@ func (o *options) complete(cmd *cobra.Command) error {
 			}
 		}
 	}
-	for _, peer := range o.peers {
-		name, address, ok := strings.Cut(strings.TrimSpace(peer), "=")
-		if !ok {
-			return fmt.Errorf("--peers has %q, which is not name=host:port", peer)
+	for _, text := range o.peers {
+		peer, err := ParsePeer(text)
+		if err != nil {
+			return fmt.Errorf("--peers: %w", err)
 		}
-		o.Peers = append(o.Peers, cluster.Peer{Name: name, Address: address})
+		o.Peers = append(o.Peers, peer)
 	}
 	level := hclog.LevelFromString(o.logLevel)
 	if level == hclog.NoLevel {

@@ -270,3 +270,31 @@ func TestNothingCountsBeforeTheLeadersOwnSync(t *testing.T) {
 	must(t, <-answered)
 	eventually(t, "the entry is committed", func() bool { return own.CommitIndex() >= index })
 }
+
+func TestAFollowerCatchesUpOnManySmallEntriesInFewAppends(t *testing.T) {
+	t.Parallel()
+	const entries = 400
+	c := newCluster(t, 3)
+	var appends [3]atomic.Int32
+	for i := range c.seams {
+		c.seams[i].beforeAppend = func() error {
+			appends[i].Add(1)
+			return nil
+		}
+	}
+	c.startAll()
+	c.settle()
+	k := c.client("a", time.Minute)
+	k.define()
+	follower := (c.leader() + 1) % 3
+	c.stop(follower)
+	for range entries {
+		k.put("small")
+	}
+	appends[follower].Store(0)
+	c.start(follower)
+	c.wantEqualStates()
+	if got := appends[follower].Load(); got > entries/maxAppendEntries/4 {
+		t.Errorf("%d entries took %d appends", entries, got)
+	}
+}

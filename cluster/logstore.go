@@ -49,6 +49,10 @@ func placeholder(index, term uint64) raft.Log {
 
 func isPlaceholder(log *raft.Log) bool { return bytes.Equal(log.Extensions, placeholderMark) }
 
+func logOf(record journal.Record) raft.Log {
+	return raft.Log{Index: record.Index, Term: record.Term, Type: raft.LogType(record.Type), Data: record.Data}
+}
+
 func (s *logStore) FirstIndex() (uint64, error) { return s.journal.FirstIndex(), nil }
 
 func (s *logStore) LastIndex() (uint64, error) { return s.journal.LastIndex(), nil }
@@ -57,7 +61,7 @@ func (s *logStore) GetLog(index uint64, log *raft.Log) error {
 	record, err := s.owner.get(s.journal, index)
 	switch {
 	case err == nil:
-		*log = raft.Log{Index: record.Index, Term: record.Term, Type: raft.LogType(record.Type), Data: record.Data}
+		*log = logOf(record)
 	case errors.Is(err, journal.ErrOutOfRange):
 		base := s.journal.Base()
 		if index == 0 || index != base.Index {

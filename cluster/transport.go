@@ -13,12 +13,16 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/raft"
 
+	"raftmq/commands"
 	"raftmq/internal/chans"
 )
 
 const (
 	// rpcTimeout allows a full append, about 8 MiB, over a slow link and disk.
 	rpcTimeout = 5 * time.Second
+	// maxToppedUp fits in the queue to a follower's state machine, which Raft's main
+	// loop would otherwise wait for.
+	maxToppedUp = 512
 	// pooledStreams is one for heartbeats and one for entries, to each peer.
 	pooledStreams = 2
 	// resendInterval is the longest that entries wait for a peer that is back.
@@ -99,6 +103,7 @@ func (t *transport) AppendEntries(id raft.ServerID, _ raft.ServerAddress, reques
 		*response = raft.AppendEntriesResponse{Term: request.Term, LastLog: request.PrevLogEntry - 1, NoRetryBackoff: true}
 		return t.ctx.Err()
 	}
+	t.topUp(id, request, r)
 	sent := *request
 	heartbeat := sent.PrevLogEntry == 0 && len(sent.Entries) == 0
 	if heartbeat {
@@ -137,6 +142,35 @@ func (t *transport) AppendEntries(id raft.ServerID, _ raft.ServerAddress, reques
 		}
 	}
 	return errDeposed
+}
+
+// topUp adds later entries to a full append, while it is small. Raft bounds an
+// append only by its number of entries, which must be low since they may be large,
+// and a follower that is catching up would spend a sync on every few hundred bytes.
+// Raft takes its progress from the request as it is afterwards.
+func (t *transport) topUp(id raft.ServerID, request *raft.AppendEntriesRequest, r *raft.Raft) {
+	t.mu.Lock()
+	f := t.follower(id, request.Term)
+	catchingUp := f != nil && f.match == request.PrevLogEntry && len(request.Entries) == maxAppendEntries
+	t.mu.Unlock()
+	if !catchingUp {
+		return
+	}
+	entries, size := request.Entries, 0
+	for _, entry := range entries {
+		size += len(entry.Data)
+	}
+	for last := r.LastIndex(); size < commands.TargetEntryBytes && len(entries) < maxToppedUp && entries[len(entries)-1].Index < last; {
+		record, err := t.node.dir.journal().Get(entries[len(entries)-1].Index + 1)
+		if err != nil {
+			break // Raft will come to it, and have it repaired
+		}
+		entries, size = append(entries, new(logOf(record))), size+len(record.Data)
+	}
+	// Only a leader's log is never truncated.
+	if r.State() == raft.Leader && r.CurrentTerm() == request.Term {
+		request.Entries = entries
+	}
 }
 
 // InstallSnapshot sends no state. It names the base to a follower, which fetches

@@ -87,8 +87,8 @@ func (n *Nemesis) draw() (hand []Fault) {
 }
 
 func (n *Nemesis) episode(ctx context.Context, hand []Fault) {
-	blows := make([]*blow, len(hand))
-	for i, f := range hand {
+	var blows []*blow
+	for _, f := range hand {
 		b := &blow{Nemesis: n, ctx: ctx, site: n.Sites[0], Fault: history.Fault{Name: f.Name, Family: f.family}}
 		if n.schedule.IntN(farEvery) == 0 {
 			b.site = n.Sites[len(n.Sites)-1]
@@ -96,9 +96,12 @@ func (n *Nemesis) episode(ctx context.Context, hand []Fault) {
 		if f.grave {
 			n.settle(ctx, b.site)
 		}
+		if n.failure != nil {
+			break // more harm would only spoil the evidence
+		}
 		b.Start = n.Recorder.Now()
 		f.do(b)
-		blows[i] = b
+		blows = append(blows, b)
 		n.pause(ctx, stagger)
 	}
 	hold := shortHold

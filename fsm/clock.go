@@ -29,7 +29,7 @@ func (m *Machine) clearAlarm(due int64, id uint64) { m.alarms.Delete(alarm{due: 
 
 // passTime does one slice of each kind of work that has fallen due.
 func (m *Machine) passTime() {
-	for range expirySlice {
+	for range max(messageSlice, len(m.effects.Outcomes)) {
 		if q, ok := m.expiring.Min(); !ok || !m.expireOne(q) {
 			break
 		}

@@ -131,3 +131,20 @@ func BenchmarkCheckpoint(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkGiveBack cancels a consumer that holds all that a connection may, from
+// the front of a deep queue.
+func BenchmarkGiveBack(b *testing.B) {
+	r := newRig(b)
+	send := fill(r, deepQueue, func(int) mq.Message { return mq.Message{} })
+	r.m.OmitEvents()
+	for b.Loop() {
+		b.StopTimer()
+		consumer := send(&commands.Consume{Handle: 2, Messages: commands.MaxHeld, Bytes: 1}).Replies[0].Seq
+		for r.m.searching.Len() > 0 {
+			r.apply(commands.Envelope{Command: &commands.Tick{}})
+		}
+		b.StartTimer()
+		send(&commands.Cancel{Seq: consumer})
+	}
+}

@@ -83,8 +83,14 @@ func (m *Machine) search(w *waiter) {
 		}
 		w.pass(r.at)
 		if !m.dead(q, r) && w.accepts(&lazyMessage{record: r}) {
+			if w.consumer { // a get takes one, so the entry's size bounds those
+				m.budget -= r.unpackingCost()
+			}
 			m.deliver(w, placed{q, m.remove(q, r.at)})
-		} else if m.budget -= w.cost(r); m.budget <= 0 {
+		} else {
+			m.budget -= w.cost(r)
+		}
+		if m.budget <= 0 && w.hasCredit() {
 			m.joinLine(w, searching)
 			return
 		}

@@ -37,10 +37,12 @@ func (f *filter) accepts(msg *lazyMessage) bool {
 // cost is what looking at one message takes from a budget.
 func (f *filter) cost(r *record) int {
 	if f.selector != nil {
-		return selectorCost + len(r.own)/selectorBytes
+		return r.unpackingCost()
 	}
 	return 1
 }
+
+func (r *record) unpackingCost() int { return unpackCost + len(r.own)/unpackBytes }
 
 // lazyMessage unpacks a record once, and only if a selector needs it.
 type lazyMessage struct {

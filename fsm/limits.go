@@ -8,18 +8,21 @@ import (
 
 // These limits decide results, so they are part of the rules.
 const (
-	// expirySlice is how many messages expire before one entry's commands, and
-	// how many waits run out. The rest follow in later entries.
+	// messageSlice is how many messages expire before one entry's commands, or one
+	// for each of those if that is more, so that expiry keeps up with puts. The
+	// rest follow in later entries.
+	messageSlice = 1024
+	// expirySlice is the same for waits, alarms and keys, which cost less.
 	expirySlice = 4096
 	// searchBudget is how many messages the gets of one entry may pass over. A
 	// search that needs more goes on in the next entry.
 	searchBudget = 16384
 	// scanBudget is the same for the browses of one entry, or one batch of a move.
 	scanBudget = 16384
-	// selectorCost is how many messages one that a selector looks at counts for.
-	// Its properties must be unpacked, so each selectorBytes of them count for one more.
-	selectorCost  = 4
-	selectorBytes = 8
+	// unpackCost is how many messages one counts for that a selector looks at, or a
+	// consumer is sent. Each unpackBytes of its properties count for one more.
+	unpackCost  = 4
+	unpackBytes = 8
 	// maxMissed bounds a selector's memory of what arrived behind it. Past that
 	// it goes back, and looks at some messages again.
 	maxMissed = 1024

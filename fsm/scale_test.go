@@ -50,7 +50,7 @@ func TestMassExpiryGoesInSlices(t *testing.T) {
 	})
 	r.clock += int64(time.Second)
 	effects := send(&commands.Get{Handle: 2})
-	if len(effects.Events) != expirySlice || effects.Outcomes[0].Status != Waiting {
+	if len(effects.Events) != messageSlice || effects.Outcomes[0].Status != Waiting {
 		t.Fatalf("%d events and %v; want one slice, and a get that goes on later", len(effects.Events), effects.Outcomes[0])
 	}
 	twin := r.restore(encode(t, r.m.Freeze()))
@@ -121,7 +121,7 @@ func liveHeap() uint64 {
 
 // TestSelectorDoesNotRescan counts entries, each of which has a fixed budget.
 func TestSelectorDoesNotRescan(t *testing.T) {
-	const rejected = 3 * searchBudget / selectorCost
+	const rejected = 3 * searchBudget / unpackCost
 	r := newRig(t)
 	wanted := mq.Message{Properties: mq.Properties{"wanted": mq.ValueOf(true)}}
 	send := fill(r, rejected+2, func(i int) mq.Message {
@@ -243,7 +243,7 @@ func TestLongPropertiesShortenASlice(t *testing.T) {
 	for ; len(replies) == 0; entries++ {
 		replies = r.apply(commands.Envelope{Command: &commands.Tick{}}).Replies
 	}
-	const inASlice = searchBudget * selectorBytes / propertyBytes
+	const inASlice = searchBudget * unpackBytes / propertyBytes
 	if entries < messages/inASlice || replies[0].Refusal.Reason != mq.NoMessageAvailable {
 		t.Fatalf("the search took %d entries, and ended with %+v", entries, replies[0])
 	}
@@ -261,9 +261,32 @@ func TestBrowsesOfAnEntryShareItsBudget(t *testing.T) {
 		for _, reply := range r.apply(browse, browse, browse).Replies {
 			passed = append(passed, reply.Cursor-first+1)
 		}
-		const least = leastBrowseBudget / selectorCost
-		if want := []uint64{scanBudget / selectorCost, least, least}; !slices.Equal(passed, want) {
+		const least = leastBrowseBudget / unpackCost
+		if want := []uint64{scanBudget / unpackCost, least, least}; !slices.Equal(passed, want) {
 			t.Fatalf("the browses passed over %v messages, want %v", passed, want)
 		}
 	}
+}
+
+func TestALargeCreditIsServedInSlices(t *testing.T) {
+	const inASlice = searchBudget / unpackCost
+	r := newRig(t)
+	send := fill(r, 3*inASlice, func(int) mq.Message { return mq.Message{} })
+	effects := send(&commands.Consume{Handle: 2, Messages: 2*inASlice + 1, Bytes: 1})
+	twin := r.restore(encode(t, r.m.Freeze()))
+	var counts []int
+	var last uint64
+	for ; len(effects.Events) > 0; effects = r.apply(commands.Envelope{Command: &commands.Tick{}}) {
+		counts = append(counts, len(effects.Events))
+		for _, event := range effects.Events {
+			if serial := serialOf(event.MsgID); event.Kind != EventDelivered || last != 0 && serial != last+1 {
+				t.Fatalf("message %d was followed by %+v", last, event)
+			}
+			last = serialOf(event.MsgID)
+		}
+	}
+	if _, due := r.m.Due(); due || !slices.Equal(counts, []int{inASlice, inASlice, 1}) {
+		t.Fatalf("the entries delivered %v, and more is due: %t", counts, due)
+	}
+	r.requireSameState(r.replay(twin), "a restore in the middle of the deliveries")
 }

@@ -85,6 +85,9 @@ func (s *store) makeRoom(at position) (pageIndex, recordIndex int) {
 	switch {
 	case len(records) < pageRecords:
 		return p, i
+	case i == 0: // in front of all, where what a consumer gives back goes, in order
+		s.addPage(p, make([]record, 0, pageRecords))
+		return p, 0
 	case i == len(records):
 		if p+1 == len(s.pages) || len(s.pages[p+1].records) == pageRecords {
 			s.addPage(p+1, make([]record, 0, pageRecords))

@@ -49,7 +49,7 @@ var workloads = []workload{
 	{name: "W4", run: once((*rig).failovers)},
 	{name: "W5", run: once((*rig).deepQueue)},
 	{name: channelWorkload, run: once((*rig).channel)},
-	{name: streamingWorkload, run: (*rig).streaming, history: 512 << 20, turns: 7},
+	{name: streamingWorkload, run: (*rig).streaming, history: 512 << 20, turns: 15},
 	{name: fanoutWorkload, run: (*rig).fanout, turns: 5},
 	{name: scaleWorkload, run: (*rig).scale, turns: 5},
 	{name: stallsWorkload, run: (*rig).stalls, history: 512 << 20, turns: 3},

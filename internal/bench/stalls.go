@@ -26,9 +26,10 @@ const (
 	sideQueue      = "BENCH.SIDE"
 	bystanderQueue = "BENCH.BYSTANDER"
 
-	// A checkpoint is brought on by logging bodies of this size, with a pause after each.
+	// A checkpoint is brought on by logging bodies of this size, one at a time, and
+	// looked for after each round of them.
 	ballastBytes = 256 << 10
-	ballastPause = 2 * time.Millisecond
+	ballastRound = 16
 	// maxBallast is several times what makes a checkpoint due.
 	maxBallast = 4096
 	// stalledPrefetch is what each stalled consumer asks for.
@@ -222,14 +223,11 @@ func (s *stage) checkpoint(ctx context.Context) error {
 		return !slices.ContainsFunc(member.History.Checkpoints, func(c cluster.CheckpointDigest) bool { return c.Index > began })
 	}
 	ballast := randomMessages(ballastBytes)
-	for count := range maxBallast {
+	for count := 0; count < maxBallast; count += ballastRound {
 		if !slices.ContainsFunc(status.Members, lacksOne) {
 			return clearOf(ctx, s.clients[0], sideQueue, count)
 		}
-		if _, err := s.clients[0].Put(ctx, sideQueue, ballast()); err != nil {
-			return err
-		}
-		if err := sleep(ctx, ballastPause); err != nil {
+		if err := putAll(ctx, s.clients[:1], sideQueue, 1, ballastRound, ballast); err != nil {
 			return err
 		}
 		if status, err = s.nodes.Status(ctx, leader); err != nil {

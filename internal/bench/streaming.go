@@ -17,9 +17,9 @@ const streamingWorkload = "streaming"
 const (
 	largeBodyBytes = 1 << 20
 	// These are the operations in one turn.
-	smallPuts   = 32_768
-	largePuts   = 64
-	handleCalls = 16_384
+	smallPuts   = 16_384
+	largePuts   = 32
+	handleCalls = 8192
 	// A unit of work has so many puts, or fewer if a turn would not keep every producer busy.
 	unitPuts = 256
 	// waitingCallers share each connection, within the default MAXHANDS.

@@ -82,7 +82,7 @@ $` + serverVariable + ` is ignored, so that no cluster is put under load by acci
 	flags.IntVar(&opts.Trials, "trials", 5, "how many leaders W4 kills")
 	flags.BoolVar(&opts.Freeze, "stop", false, "W4 sends SIGSTOP, not SIGKILL")
 	flags.IntVar(&opts.Messages, "messages", 1_000_000, "how many messages W5 puts, and the most that channel drains")
-	flags.IntVar(&opts.Turns, "turns", 0, "how often each case is measured (default 7 in streaming, 5 in fanout and scale, 3 in stalls and request)")
+	flags.IntVar(&opts.Turns, "turns", 0, "how often each case is measured (default 15 in streaming, 5 in fanout and scale, 3 in stalls and request)")
 	flags.IntVar(&opts.Shrink, "shrink", 1, "divide the sizes in streaming, fanout, scale and stalls by this `factor`")
 	flags.BoolVar(&asJSON, "json", false, "print each line as a JSON object")
 	flags.StringVar(&opts.Servers, "server", "", "use this running cluster, as `host:port,...`")

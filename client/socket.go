@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -44,12 +45,13 @@ type link struct {
 	heard    atomic.Bool // since the watch last looked
 	wrote    atomic.Bool // likewise
 	pingDue  atomic.Bool
+	stirred  chan struct{} // tells a dozing watch of a write
 }
 
 // serve carries the connection on a socket until that is lost or given up. It
 // returns why, and a better socket if one was found.
 func (c *Conn) serve(socket *wire.Socket) (*wire.Socket, *mq.Error) {
-	l := &link{conn: c, socket: socket}
+	l := &link{conn: c, socket: socket, stirred: make(chan struct{}, 1)}
 	l.ctx, l.drop = context.WithCancelCause(c.life)
 	socket.In.OnRead(func() { l.heard.Store(true) })
 	c.noteOutage(l.trouble("no leader has answered through it yet; the cluster may lack a quorum"))
@@ -136,7 +138,7 @@ func (l *link) write() error {
 			}
 		}
 		if clear(batch); len(batch) > 0 {
-			l.wrote.Store(true)
+			l.noteWrite()
 			continue
 		}
 		if err := out.Flush(); err != nil {
@@ -146,6 +148,15 @@ func (l *link) write() error {
 		case <-l.conn.wake:
 		case <-l.ctx.Done():
 			return nil
+		}
+	}
+}
+
+func (l *link) noteWrite() {
+	if !l.wrote.Swap(true) {
+		select {
+		case l.stirred <- struct{}{}:
+		default:
 		}
 	}
 }
@@ -176,7 +187,13 @@ func (l *link) watch() *wire.Socket {
 		case <-ticker.C:
 			sinceSurvey += watchInterval
 			suspect := l.check(&pulse)
-			seek := !l.socket.Greeting.Leads && len(l.conn.addresses) > 1 && sinceSurvey >= seekAfter
+			relayed := !l.socket.Greeting.Leads && len(l.conn.addresses) > 1
+			if found == nil && !relayed && !pulse.expecting {
+				ticker.Stop()
+				l.doze(&pulse)
+				ticker.Reset(watchInterval)
+			}
+			seek := relayed && sinceSurvey >= seekAfter
 			if found == nil && (seek || suspect && sinceSurvey > watchInterval) {
 				if seek {
 					seekAfter = min(2*seekAfter, lastSeek)
@@ -188,10 +205,27 @@ func (l *link) watch() *wire.Socket {
 	}
 }
 
-// pulse is the watch's memory. It counts ticks, not time, so that a client
+// doze waits for a write, or for the tick before the next ping, so that thousands
+// of idle connections cost their process little. No silence counts meanwhile.
+func (l *link) doze(p *pulse) {
+	start := time.Now()
+	timer := time.NewTimer(p.pingEvery - max(p.sinceHeard, p.sinceWrote) - watchInterval)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+	case <-l.stirred:
+	case <-l.ctx.Done():
+	}
+	slept := time.Since(start)
+	p.sinceHeard += slept
+	p.sinceWrote += slept
+}
+
+// pulse is the watch's memory. It counts silence in ticks, not time, so that a client
 // which was itself suspended does not blame the node.
 type pulse struct {
 	sinceHeard, sinceWrote time.Duration
+	pingEvery              time.Duration
 	silence                time.Duration // since the first write that nothing has followed
 	expecting, pinged      bool
 }
@@ -201,7 +235,7 @@ func (l *link) check(p *pulse) bool {
 	c, welcomed := l.conn, l.welcomed.Load()
 	heard, wrote := l.heard.Swap(false), l.wrote.Swap(false)
 	c.mu.Lock()
-	lease := c.lease
+	lease, answered := c.lease, heard && len(c.pending) == 0
 	if heard && welcomed {
 		c.endOutage()
 	}
@@ -216,10 +250,10 @@ func (l *link) check(p *pulse) bool {
 		*p = pulse{sinceWrote: p.sinceWrote}
 	}
 	if wrote || !welcomed {
-		p.sinceWrote, p.expecting = 0, true
+		p.sinceWrote, p.expecting = 0, !answered || !welcomed
 	}
-	interval := min(idlePing, lease/5)
-	if p.sinceWrote >= interval || !p.pinged && (p.sinceHeard >= interval || p.silence >= pingAfter) {
+	p.pingEvery = min(idlePing, lease/5)
+	if p.sinceWrote >= p.pingEvery || !p.pinged && (p.sinceHeard >= p.pingEvery || p.silence >= pingAfter) {
 		p.sinceWrote, p.expecting, p.pinged = 0, true, true
 		l.pingDue.Store(true)
 		c.wakeWriter()
@@ -241,13 +275,19 @@ func (l *link) check(p *pulse) bool {
 // findBetter sends a socket to a leader in a later term, or to the leader
 // itself in place of a follower; or else nil.
 func (l *link) findBetter(found chan<- *wire.Socket) {
+	present := l.socket.Greeting
+	question := surveyQuestion{strings.Join(l.conn.addresses, ","), present.Term, present.Leads}
+	found <- shareSurvey(l.ctx, question, l.survey)
+}
+
+func (l *link) survey() *wire.Socket {
 	ctx, cancel := context.WithTimeout(l.ctx, idlePing)
 	defer cancel()
 	present := l.socket.Greeting
 	socket, _ := wire.Survey(ctx, l.conn.addresses, present.Term+1, 4*minSurveyGrace)
 	if socket != nil && !socket.Greeting.Better(present) {
 		socket.Conn.Close()
-		socket = nil
+		return nil
 	}
-	found <- socket
+	return socket
 }

@@ -50,20 +50,14 @@ func share(ctx context.Context, workers, count int, operation func(ctx context.C
 // have put count messages between them.
 func putAll(ctx context.Context, conns []*client.Conn, name string, window, count int, message func() *mq.Message) error {
 	var claimed atomic.Int64
-	next := func() ([]byte, bool) { return nil, claimed.Add(1) <= int64(count) }
 	return onEach(ctx, conns, name, mq.Output, func(ctx context.Context, _ *client.Conn, queue *client.Queue) error {
-		return pipeline(ctx, messageProducer{queue, message}, window, next, func(time.Duration) {})
+		producer := &queueProducer{queue: queue}
+		next := func() ([]byte, bool) {
+			producer.message = *message()
+			return producer.message.Body, claimed.Add(1) <= int64(count)
+		}
+		return pipeline(ctx, producer, window, next, func(time.Duration) {})
 	})
-}
-
-// messageProducer makes each message whole, body and all, at its put.
-type messageProducer struct {
-	queue   *client.Queue
-	message func() *mq.Message
-}
-
-func (p messageProducer) Put(ctx context.Context, _ []byte) Pending {
-	return queuePut{p.queue.PutAsync(ctx, p.message())}
 }
 
 // onEach has all the connections at once open a queue, work on it and close it.

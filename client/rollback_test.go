@@ -1,6 +1,7 @@
 package client_test
 
 import (
+	"errors"
 	"os"
 	"testing"
 
@@ -28,6 +29,10 @@ func TestConnectionEndsWhenItsCallsAreRolledBack(t *testing.T) {
 	restore := r.restoreLater()
 	r.fill(q, "lost")
 	restore()
+	// This put is in doubt as well, if it went to the old socket before that was found closed.
+	if _, err := q.Put(r.ctx, mq.Text("refused")); !errors.Is(err, mq.ConnectionBroken) {
+		t.Fatalf("the first put after the restore gave %v", err)
+	}
 	_, err := q.Put(r.ctx, mq.Text("refused"))
 	r.fails(err, mq.ConnectionBroken)
 }

@@ -131,7 +131,9 @@ func (n *Node) mendKnown(ctx context.Context) (left []error) {
 	for repairs := int64(-1); repairs != n.mender.repairs.Load(); {
 		repairs, left = n.mender.repairs.Load(), nil
 		for _, damage := range n.dir.journal().Damage() {
-			if err := n.mend(ctx, damage); err != nil {
+			if n.dir.journal().Stranded(damage.Index) {
+				left = append(left, fmt.Errorf("%w, and it waits for the repair of the entry before it", damage))
+			} else if err := n.mend(ctx, damage); err != nil {
 				left = append(left, err)
 			}
 			if ctx.Err() != nil {

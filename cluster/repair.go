@@ -17,8 +17,12 @@ import (
 	"raftmq/snapshot"
 )
 
-// repairTimeout is how long one peer has to give one entry or body.
-const repairTimeout = 3 * time.Second
+const (
+	// repairTimeout is how long one peer has to give one entry or body.
+	repairTimeout = 3 * time.Second
+	// repairRun is how long the entries after a repaired one may keep its reader waiting.
+	repairRun = 100 * time.Millisecond
+)
 
 // mender is the state of repairs.
 type mender struct {
@@ -125,22 +129,33 @@ func (n *Node) mendEntry(ctx context.Context, index uint64) error {
 	n.mender.one.Lock()
 	defer n.mender.one.Unlock()
 	j := n.dir.journal()
-	if !slices.ContainsFunc(j.Damage(), func(d *journal.CorruptError) bool { return d.Index == index }) {
+	if !j.Damaged(index) {
 		return nil
 	}
 	return n.fetch(ctx, func(s *storeConn) error {
-		record, chain, err := s.entry(index)
-		if err != nil {
+		if err := copyEntry(s, j, index); err != nil {
 			return err
 		}
-		if err := j.Repair(record, chain); errors.Is(err, journal.ErrMismatch) {
-			return lacking(err.Error())
-		} else if err != nil {
-			return err
+		// A file that was cut short has lost thousands in a row, so go on for a while.
+		last := index
+		for began := time.Now(); j.Damaged(last+1) && time.Since(began) < repairRun && copyEntry(s, j, last+1) == nil; {
+			last++
 		}
-		n.repaired("entry", index)
+		n.mender.repairs.Add(int64(1 + last - index))
+		n.log.Warn("repaired a damaged entry", "index", index, "and_the_next", last-index)
 		return nil
 	})
+}
+
+func copyEntry(s *storeConn, j *journal.Journal, index uint64) error {
+	record, chain, err := s.entry(index)
+	if err == nil {
+		err = j.Repair(record, chain)
+	}
+	if errors.Is(err, journal.ErrMismatch) {
+		return lacking(err.Error())
+	}
+	return err
 }
 
 // mendBody fetches one body. It is written back if it is kept on its own, at or

@@ -34,6 +34,21 @@ func (j *Journal) Damage() []*CorruptError {
 	})
 }
 
+// Damaged reports whether Damage has that entry.
+func (j *Journal) Damaged(index uint64) bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.damage[damageKey{index: index}] != nil
+}
+
+// Stranded reports whether nothing shows what a damaged entry was, so that no copy
+// of it would be taken before the entry before it is repaired.
+func (j *Journal) Stranded(index uint64) bool {
+	_, anchored := j.recoveredLink(index - 1)
+	_, known := j.recoveredLink(index)
+	return j.Damaged(index) && !anchored && !known
+}
+
 // note remembers the damage that err names, if any, and returns err.
 func (j *Journal) note(err error) error {
 	if damage, ok := errors.AsType[*CorruptError](err); ok {
@@ -89,13 +104,18 @@ func (j *Journal) Repair(r Record, chain Hash) error {
 	if !known {
 		own.position = 0 // all before it is synced by now
 	}
-	if err := j.overwrite(f, appendRecord(nil, s.salt, start, int(own.position), r, chain), start); err != nil {
+	record := appendRecord(nil, s.salt, start, int(own.position), r, chain)
+	if unsettled && r.Index < s.last() {
+		// More is to come, and the sync and the table wait for it.
+		if err = j.withReserve(func() error { return write(f, record, start) }); err == nil {
+			j.placeRepaired(r.Index, start, end)
+		}
+		return err
+	}
+	if err := j.overwrite(f, record, start); err != nil {
 		return err
 	}
 	j.placeRepaired(r.Index, start, end)
-	if unsettled && r.Index < s.last() {
-		return nil // more is to come, and the table waits for it
-	}
 	if _, err = j.mendFrame(s.first()); err == nil && r.Index == s.last() {
 		_, err = j.mendFrame(r.Index + 1) // the next header repeats this entry's link
 	}

@@ -2,10 +2,12 @@ package cluster
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -287,4 +289,38 @@ func TestDamagedTailThatNoPeerHasIsCut(t *testing.T) {
 	c.startAll()
 	c.wantEqualStates()
 	k.wantQueue(rotten...)
+}
+
+func TestARunOfLostEntriesIsRepairedTogetherOrWaitsTogether(t *testing.T) {
+	t.Parallel()
+	const lost = 200
+	c := newCluster(t, 3)
+	k := c.startWithBodies()
+	for range lost {
+		k.put("in the run")
+	}
+	k.put("after the run", "the last")
+	c.settle()
+	victim := (c.leader() + 1) % 3
+	c.stopAll()
+	segments, err := filepath.Glob(filepath.Join(c.configs[victim].DataDir, replay.JournalDir, "*.seg"))
+	must(t, err)
+	data, err := os.ReadFile(segments[0])
+	must(t, err)
+	clear(data[bytes.Index(data, []byte("in the run")):bytes.LastIndex(data, []byte("in the run"))])
+	must(t, os.WriteFile(segments[0], data, 0o600))
+
+	c.start(victim)
+	c.awaitProblem(victim, "cannot start until it has repaired")
+	left := c.nodes[victim].mendKnown(t.Context())
+	asked := slices.DeleteFunc(slices.Clone(left), func(err error) bool { return !errors.As(err, new(*unrepaired)) })
+	if len(left) < lost || len(asked) > 2 {
+		t.Errorf("absent peers were asked for %d of %d entries", len(asked), len(left))
+	}
+
+	c.startAll()
+	c.wantEqualStates()
+	if streams := strings.Count(c.log.String(), "repaired a damaged entry"); streams == 0 || streams > lost/4 {
+		t.Errorf("%d entries were repaired on %d streams", lost, streams)
+	}
 }

@@ -235,6 +235,7 @@ func TestOutagesNameTheirCause(t *testing.T) {
 	r.stop(0)
 	r.stop(1)
 	put := q.PutAsync(r.ctx, mq.Text("patient"))
+	r.eventually("a notice comes", func() bool { return len(notices) > 0 })
 	r.fails(<-notices, mq.QueueManagerNotAvailable)
 
 	_, err := client.Connect(r.ctx, r.addresses(), client.WithOutageLimit(time.Second))

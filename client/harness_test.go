@@ -18,6 +18,7 @@ import (
 
 	"raftmq/client"
 	"raftmq/cluster"
+	"raftmq/internal/localcluster"
 	"raftmq/internal/server"
 	"raftmq/internal/wire"
 	"raftmq/mq"
@@ -64,30 +65,26 @@ func newRig(t *testing.T, nodes int) *rig {
 	return r
 }
 
-// freeAddresses picks ports on loopback, all different.
+// freeAddresses picks ports on loopback that nothing else takes while a node is
+// stopped, or its clients would find a stranger there.
 func freeAddresses(t *testing.T, n int) (addresses []string) {
 	t.Helper()
-	for range n {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer listener.Close()
-		addresses = append(addresses, listener.Addr().String())
+	ports, guard, err := localcluster.ReservePorts()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { guard.Close() })
+	for _, port := range ports[:n] {
+		addresses = append(addresses, fmt.Sprint("127.0.0.1:", port))
 	}
 	return addresses
 }
 
 func (r *rig) start(i int) {
 	r.Helper()
-	// Some short-lived socket may have been given the port meanwhile.
-	r.eventually("the node starts", func() bool {
-		s, err := server.Start(r.configs[i])
-		if r.servers[i] = s; err != nil {
-			r.Log(err)
-		}
-		return err == nil
-	})
+	var err error
+	r.servers[i], err = server.Start(r.configs[i])
+	r.ok(err)
 }
 
 func (r *rig) stop(i int) {

@@ -69,10 +69,10 @@ var (
 	portsTaken atomic.Int32
 )
 
-// freeAddress keeps below the ports that the kernel hands out, so that no other
-// socket takes a node's port while it is stopped.
+// freeAddress keeps below the ports that the kernel hands out, and those of local
+// clusters, so that no other socket takes a node's port while it is stopped.
 func freeAddress(t *testing.T) (address string) {
-	const lowest, count = 10_000, 10_000
+	const lowest, count = 5_000, 4_000
 	eventually(t, "a port is free", func() bool {
 		address = fmt.Sprint("127.0.0.1:", lowest+(firstPort%count+portsTaken.Add(1))%count)
 		listener, err := net.Listen("tcp", address)

@@ -34,9 +34,14 @@ func start(t *testing.T, names ...string) *qmgr {
 func startWith(t *testing.T, config server.Config) *qmgr {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	t.Cleanup(cancel)
-	config.Name, config.Listen = "n1", "127.0.0.1:0"
+	// A reserved port, since channels go on dialling a node that has stopped.
+	ports, guard, err := localcluster.ReservePorts()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { guard.Close() })
+	config.Name, config.Listen = "n1", fmt.Sprint("127.0.0.1:", ports[0])
 	q := &qmgr{T: t, ctx: ctx, config: config}
-	var err error
 	q.node, err = server.Start(config)
 	q.must(err)
 	t.Cleanup(func() { q.must(q.node.Stop()) })

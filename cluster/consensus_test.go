@@ -235,9 +235,10 @@ func TestNothingCountsBeforeTheLeadersOwnSync(t *testing.T) {
 	t.Parallel()
 	c, synced := newCluster(t, 3), make(chan struct{})
 	var slow atomic.Int32 // the node whose sync hangs, counted from 1
+	var hangsAt atomic.Uint64
 	for i := range c.seams {
 		c.seams[i].awaitSync = func(j *journal.Journal, index uint64) error {
-			if int(slow.Load()) == i+1 {
+			if int(slow.Load()) == i+1 && index >= hangsAt.Load() {
 				<-synced
 			}
 			return j.AwaitSync(index)
@@ -252,6 +253,7 @@ func TestNothingCountsBeforeTheLeadersOwnSync(t *testing.T) {
 	leader := c.leader()
 	node, follower := c.nodes[leader], c.nodes[(leader+1)%3]
 	own, index := node.consensus.Load(), node.dir.journal().LastIndex()+1
+	hangsAt.Store(index)
 	slow.Store(int32(leader + 1))
 	node.reign.Load().batcher.own(commands.Envelope{Command: &commands.Tick{}})
 	eventually(t, "a follower has the entry", func() bool { return follower.dir.journal().LastIndex() >= index })

@@ -121,9 +121,24 @@ func (c *testCluster) base(i int) uint64 { return c.nodes[i].dir.journal().Base(
 func (k *testClient) churn(mebibytes int) {
 	k.c.t.Helper()
 	for range 8 * mebibytes {
-		if k.call(&commands.Put{Queue: "NONE"}, strings.Repeat("x", 128<<10)).Refusal == nil {
-			k.c.t.Fatal("a put to no queue succeeded")
-		}
+		k.churnOnce()
+	}
+}
+
+func (k *testClient) churnOnce() {
+	k.c.t.Helper()
+	if k.call(&commands.Put{Queue: "NONE"}, strings.Repeat("x", 128<<10)).Refusal == nil {
+		k.c.t.Fatal("a put to no queue succeeded")
+	}
+}
+
+// churnEvenly waits for each checkpoint, so that they are no further apart on a
+// slow disk than on a fast one.
+func (k *testClient) churnEvenly(mebibytes int) {
+	k.c.t.Helper()
+	for range 8 * mebibytes {
+		k.churnOnce()
+		eventually(k.c.t, "the checkpoint is written", func() bool { return k.node.applier.checkpoints.unfinished.Load() == 0 })
 	}
 }
 
@@ -152,7 +167,7 @@ func TestHistoryIsBoundedAndKeepsLiveBodies(t *testing.T) {
 	k.put("old")
 
 	release := c.nodes[0].PinHistory()
-	k.churn(3)
+	k.churnEvenly(3)
 	must(t, c.nodes[0].trim(t.Context(), c.nodes[0].consensus.Load(), c.nodes[0].applier.index.Load()))
 	if c.base(0) != 0 {
 		t.Fatal("pinned history was dropped")
@@ -174,6 +189,21 @@ func TestHistoryIsBoundedAndKeepsLiveBodies(t *testing.T) {
 	c.stop(0)
 	c.start(0)
 	k.wantQueue("old", "new")
+}
+
+func TestHistoryShrinksAfterABurstThatOutranItsCheckpoint(t *testing.T) {
+	t.Parallel()
+	c, over := limitedCluster(t, 1), make(chan struct{})
+	c.seams[0].encode = func(state *fsm.Frozen, w io.Writer) error {
+		<-over
+		return state.Encode(w)
+	}
+	c.startAll()
+	k := c.client("a", time.Minute)
+	k.churn(4)
+	close(over)
+	j := c.nodes[0].dir.journal()
+	eventually(t, "the idle node's history is within its limit", func() bool { return j.BytesAfter(j.Base().Index) <= minHistoryBytes })
 }
 
 func TestBrowsedBodyOutlivesItsMessage(t *testing.T) {

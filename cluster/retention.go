@@ -59,7 +59,8 @@ func (n *Node) retain(ctx context.Context, c *consensus) {
 	n.keeper.changing.Unlock()
 	for pause := busyRetentionPause; chans.Sleep(ctx, pause); {
 		applied := n.applier.index.Load()
-		if n.wantsCheckpoint() {
+		// The applier asks only at an entry, and the last may have found one unfinished.
+		if n.applier.checkpoints.wanted() || n.wantsCheckpoint() {
 			n.applier.proposeCheckpoint()
 		}
 		if err := n.trim(ctx, c, settled); err == nil {

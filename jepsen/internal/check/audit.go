@@ -115,7 +115,7 @@ func (a *auditing) checkReceipts() {
 		}
 		put := puts[op.MsgID]
 		if put != nil && put.Value != 0 && put.Value != op.Value {
-			a.violated("other message", op.End, "%s has MsgID %s, under which %s has value %d", tellCall(op), op.MsgID, tellRecord(put), put.Value)
+			a.violated("other message", op.End, "%s has MsgID %s, under which %s has value %d", told(op), op.MsgID, tellRecord(put), put.Value)
 		}
 		// A consumer's message may have been handed over long before it was asked for.
 		complete := put != nil || a.whole(op.Conn)
@@ -125,25 +125,11 @@ func (a *auditing) checkReceipts() {
 		a.examined("received messages", 1)
 		delivery := history.Delivery{Conn: op.Conn, MsgID: op.MsgID}
 		if deliveries[delivery]--; deliveries[delivery] < 0 {
-			a.violated("delivery not on record", op.End, "%s, with MsgID %s, has no delivery on record", tellCall(op), op.MsgID)
+			a.violated("delivery not on record", op.End, "%s, with MsgID %s, has no delivery on record", told(op), op.MsgID)
 		} else if complete {
 			a.pairs = append(a.pairs, recordedOp{op, firsts[delivery]})
 		}
 	}
-}
-
-func tellCall(op *history.Op) string {
-	text := fmt.Sprintf("%s's %s", op.Conn, op.Kind)
-	if op.Value != 0 {
-		text += fmt.Sprintf(" of %d", op.Value)
-	}
-	if op.Object != "" {
-		text += " on " + op.Object
-	}
-	if op.Reason != 0 {
-		return fmt.Sprintf("%s (%s with %d)", text, op.Outcome, op.Reason)
-	}
-	return fmt.Sprintf("%s (%s)", text, op.Outcome)
 }
 
 func tellRecord(record *history.Record) string {

@@ -155,7 +155,7 @@ func refusedByCluster(op *history.Op) bool {
 // compare judges a call by its own record.
 func (a *auditing) compare(op *history.Op, record *history.Record) {
 	disagree := func(rule, field string, seen, recorded any) {
-		a.violated(rule, op.End, "%s has %s %v, but %s has %v", tellCall(op), field, seen, tellRecord(record), recorded)
+		a.violated(rule, op.End, "%s has %s %v, but %s has %v", told(op), field, seen, tellRecord(record), recorded)
 	}
 	switch {
 	case op.Outcome == history.Failed && recordedSuccess(record):
@@ -183,7 +183,7 @@ func (a *auditing) count(group *likeCalls, refusals map[connReason]int) {
 			a.violated("invented", a.timeOf(last), "no client made the call of %s, with value %d on %q", tellRecord(last), last.Value, last.Object)
 		} else {
 			a.violated("recorded twice", group.ops[0].End, "%s and its like were %d calls, but have %d records, the last being %s",
-				tellCall(group.ops[0]), len(group.ops), len(group.records), tellRecord(last))
+				told(group.ops[0]), len(group.ops), len(group.records), tellRecord(last))
 		}
 		return
 	}
@@ -204,16 +204,16 @@ func (a *auditing) count(group *likeCalls, refusals map[connReason]int) {
 		case !a.covers(op):
 		case op.Outcome == history.OK:
 			if unclaimed--; unclaimed < 0 {
-				a.violated("success not on record", op.End, "the trail lacks %s, or one like it", tellCall(op))
+				a.violated("success not on record", op.End, "the trail lacks %s, or one like it", told(op))
 			}
 		case refusedByCluster(op):
 			if refusals[refusal]--; refusals[refusal] < 0 {
-				a.violated("refusal not on record", op.End, "the trail lacks %s, or one like it", tellCall(op))
+				a.violated("refusal not on record", op.End, "the trail lacks %s, or one like it", told(op))
 			}
 		}
 	}
 	if successes > possible {
 		a.violated("failure on record as success", group.ops[0].End, "%s and its like have %d successes on record, but only %d of the calls did not fail",
-			tellCall(group.ops[0]), successes, possible)
+			told(group.ops[0]), successes, possible)
 	}
 }

@@ -34,7 +34,7 @@ func (a *auditing) checkOrder() {
 		op := pair.op
 		if latest.op != nil && op.Outcome != history.Unknown && op.End < latest.op.Start {
 			a.violated("against real time", op.End, "%s ended before %s began, but %s does not come before %s",
-				tellCall(op), tellCall(latest.op), tellRecord(pair.record), tellRecord(latest.record))
+				told(op), told(latest.op), tellRecord(pair.record), tellRecord(latest.record))
 		}
 		if !pair.issued() {
 			continue
@@ -47,7 +47,7 @@ func (a *auditing) checkOrder() {
 		}
 		if before, ok := previous[op.Conn]; ok && op.Start < before.op.Start {
 			a.violated("against the connection's order", op.End, "%s was made before %s, but %s comes after %s",
-				tellCall(op), tellCall(before.op), tellRecord(pair.record), tellRecord(before.record))
+				told(op), told(before.op), tellRecord(pair.record), tellRecord(before.record))
 		}
 		previous[op.Conn] = pair
 	}
@@ -73,7 +73,7 @@ func (a *auditing) checkTimes() {
 		}
 		a.examined("times of records", 1)
 		if stamp < op.Start-early || stamp > end+stampSlack {
-			a.violated("wrong time", op.End, "%s was made from %v to %v, but %s has the time %v", tellCall(op), op.Start, op.End, tellRecord(pair.record), stamp)
+			a.violated("wrong time", op.End, "%s was made from %v to %v, but %s has the time %v", told(op), op.Start, op.End, tellRecord(pair.record), stamp)
 		}
 	}
 }

@@ -9,14 +9,15 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"time"
 
 	"raftmq/internal/localcluster"
 	"raftmq/jepsen/internal/history"
 )
 
-// maxLooks is how often the nodes are asked until all are seen at one entry. Even
-// an idle cluster makes one now and then, for an expiry or a lease.
-const maxLooks = 5
+// restLimit is how long the nodes are asked until all are seen at one entry. A
+// cluster with no client still makes entries while its last messages expire.
+const restLimit = time.Minute
 
 // Cluster inspects a cluster that is settled and idle, and stops its nodes. What
 // a command complains of is part of the result: an error means that the
@@ -66,9 +67,10 @@ type verdict struct {
 // running has the nodes repair themselves, and give their live state.
 func (a auditor) running(ctx context.Context, servers string) (found history.Inspected, err error) {
 	repaired := map[string]int{}
-	for look := range maxLooks {
+	var repairedAt time.Time
+	for repairedAt.IsZero() || time.Since(repairedAt) < restLimit {
 		args := []string{"verify", "--server", servers}
-		if look == 0 {
+		if repairedAt.IsZero() {
 			args = append(args, "--repair")
 		}
 		found.Replicas = nil
@@ -79,6 +81,7 @@ func (a auditor) running(ctx context.Context, servers string) (found history.Ins
 		if err != nil || found.Complaint != "" || atOneEntry(found.Replicas) {
 			break
 		}
+		repairedAt = cmp.Or(repairedAt, time.Now())
 	}
 	return found, err
 }

@@ -289,6 +289,20 @@ func TestSlowLinkIsKept(t *testing.T) {
 	a.await(status, "STATUS(RUNNING)", "MSGS(1)")
 }
 
+func TestStopWaitsForAsLongAsASlowReceiverAnswers(t *testing.T) {
+	t.Parallel()
+	b := startReceiver(t)
+	a := startSender(t, conname(slowWay(b, b.node.Address()))+" BATCHSZ(1)")
+	for range 128 { // twice what the link carries in finishWait
+		_, err := a.conn.Put(a.ctx, "Q.B", &mq.Message{Body: make([]byte, 4<<10)})
+		a.must(err)
+	}
+	a.mqsc("START CHANNEL(TO.B)")
+	b.take("Q", 1)
+	a.mqsc("STOP CHANNEL(TO.B)")
+	a.await(status, "STATUS(STOPPED)", "INDOUBT(NO)")
+}
+
 func TestClusterTopic(t *testing.T) {
 	t.Parallel()
 	a, b, c := start(t, "A"), start(t, "B"), start(t, "C")

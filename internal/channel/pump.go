@@ -8,7 +8,7 @@ import (
 	"raftmq/mq"
 )
 
-// finishWait is how long a mover that must end waits for its batches' answers.
+// finishWait is how long a mover that must end waits for each batch's answer.
 const finishWait = 2 * time.Second
 
 var errOutOfTurn = &mq.Error{Reason: mq.UnexpectedError, Detail: "the receiver's answer does not fit the request"}
@@ -69,6 +69,7 @@ func (p *pump) loop(ctx context.Context) (setback, error) {
 		if err := p.hearSender(); err != nil {
 			return setback{}, err
 		}
+		unanswered := p.out
 		if lost := p.hearReceiver(); lost != nil {
 			// Nothing is in doubt unless a batch was out.
 			return setback{cause: lost, settled: p.out == 0}, nil
@@ -80,7 +81,7 @@ func (p *pump) loop(ctx context.Context) (setback, error) {
 		if p.ending != nil && p.out == 0 {
 			p.ending.settled = true
 			return *p.ending, nil
-		} else if p.ending != nil && overdue == nil {
+		} else if p.ending != nil && (overdue == nil || p.out < unanswered) {
 			overdue = time.After(finishWait)
 		}
 		p.tellSender()

@@ -31,6 +31,8 @@ type connection struct {
 	held    map[uint64]hold // by the number of the reply that carried the message
 	uows    map[uint64]*uow
 	chunks  []commands.Extent // of the put to come
+	// chunkRefusal is why a door refused one of them. The put may come by another.
+	chunkRefusal *refusal
 
 	// Derived.
 	credit         int // of all its waiters
@@ -139,7 +141,10 @@ func (m *Machine) disconnect(c *connection, seq uint64, why *refusal) {
 // refusedAtDoor has the effects of any other refused command of that kind.
 func (m *Machine) refusedAtDoor(c *connection, cmd *commands.Refused) *refusal {
 	if cmd.Command.HasBody() {
-		c.chunks, m.outcome.Object = nil, cmd.Object
+		m.outcome.Object = cmd.Object
+		if c.dropChunks(); cmd.Command == commands.KindChunk {
+			c.chunkRefusal = &cmd.Refusal
+		}
 		if h := c.handles[cmd.Handle]; h != nil {
 			m.outcome.Object = h.name()
 			h.putRefused()

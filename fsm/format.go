@@ -256,6 +256,7 @@ func (f *format) connection(conn *connection, c *pack.Codec) {
 	pack.Uint(c, 9, &conn.applied)
 	pack.Uint(c, 10, &conn.confirmed)
 	pack.List(c, 11, &conn.chunks, maxChunks, (*commands.Extent).Pack)
+	pack.Pointer(c, 12, &conn.chunkRefusal, (*refusal).Pack)
 }
 
 func (f *format) handle(h *handle, c *pack.Codec) {

@@ -21,9 +21,11 @@ func (c *connection) addChunk(extent commands.Extent) {
 	c.chunks = append(c.chunks, extent)
 }
 
+func (c *connection) dropChunks() { c.chunks, c.chunkRefusal = nil, nil }
+
 func (m *Machine) put(c *connection, cmd *commands.Put, last commands.Extent) (mq.ID, *refusal) {
 	id, refused := m.tryPut(c, cmd, last)
-	c.chunks = nil
+	c.dropChunks()
 	if h := c.handles[cmd.Handle]; refused != nil && h != nil {
 		h.putRefused()
 	}
@@ -137,6 +139,8 @@ func (m *Machine) newRecord(c *connection, msg *mq.Message, chunks int, last com
 		return record{}, &refusal{Reason: mq.PriorityError, Object: m.outcome.Object}
 	case msg.Expiry < 0 || msg.Expiry > commands.MaxWait:
 		return record{}, &refusal{Reason: mq.ExpiryError, Object: m.outcome.Object}
+	case chunks > len(c.chunks) && c.chunkRefusal != nil:
+		return record{}, new(*c.chunkRefusal)
 	case chunks < 0 || chunks > len(c.chunks):
 		return record{}, &refusal{Reason: mq.DataLengthError, Limit: int64(len(c.chunks)), Actual: int64(chunks)}
 	}

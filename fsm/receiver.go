@@ -129,7 +129,7 @@ func (ch *channel) agree(cmd *commands.OpenReceiver, wall int64) (agreed *peer, 
 // transfer adds a message to the batch, and stores the batch if it is the last.
 // Whatever is wrong before the last shows then, as a batch out of sequence.
 func (m *Machine) transfer(c *connection, cmd *commands.Transfer, last commands.Extent, answer *outgoing) *refusal {
-	defer func() { c.chunks = nil }()
+	defer c.dropChunks()
 	h, refused := m.useChannel(c, cmd.Handle, false)
 	if refused != nil {
 		return refused

@@ -133,29 +133,34 @@ func (n *Node) mendEntry(ctx context.Context, index uint64) error {
 		return nil
 	}
 	return n.fetch(ctx, func(s *storeConn) error {
-		if err := copyEntry(s, j, index); err != nil {
+		// A file that was cut short has lost thousands in a row, so go on for a while.
+		next, began := index, time.Now()
+		var err error
+		for more := true; more; more = err == nil && j.Damaged(next) && time.Since(began) < repairRun {
+			var copied int
+			copied, err = copyEntries(s, j, next)
+			next += uint64(copied)
+		}
+		if next == index {
 			return err
 		}
-		// A file that was cut short has lost thousands in a row, so go on for a while.
-		last := index
-		for began := time.Now(); j.Damaged(last+1) && time.Since(began) < repairRun && copyEntry(s, j, last+1) == nil; {
-			last++
-		}
-		n.mender.repairs.Add(int64(1 + last - index))
-		n.log.Warn("repaired a damaged entry", "index", index, "and_the_next", last-index)
+		n.mender.repairs.Add(int64(next - index))
+		n.log.Warn("repaired a damaged entry", "index", index, "and_the_next", next-index-1)
 		return nil
 	})
 }
 
-func copyEntry(s *storeConn, j *journal.Journal, index uint64) error {
-	record, chain, err := s.entry(index)
-	if err == nil {
-		err = j.Repair(record, chain)
+// copyEntries repairs as much of the damage that begins at an entry as one answer holds.
+func copyEntries(s *storeConn, j *journal.Journal, first uint64) (int, error) {
+	copies, err := s.entries(first, j.DamagedUpTo(first, first+entriesPerRequest-1))
+	if err != nil {
+		return 0, err
 	}
+	copied, err := j.Repair(copies...)
 	if errors.Is(err, journal.ErrMismatch) {
-		return lacking(err.Error())
+		err = lacking(err.Error())
 	}
-	return err
+	return copied, err
 }
 
 // mendBody fetches one body. It is written back if it is kept on its own, at or

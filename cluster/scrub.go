@@ -57,8 +57,9 @@ func (n *Node) scrub(ctx context.Context, pace func(bytes int)) (report ScrubRep
 	j := n.dir.journal()
 	var left []error
 	for damage := range j.Scrub(ctx, count) {
-		report.Found++
-		n.log.Warn("the scrub has found damage", "error", damage)
+		if report.Found++; report.Found <= maxScrubProblems {
+			n.log.Warn("the scrub has found damage", "error", damage)
+		}
 		if damage.Mended {
 			n.mender.repairs.Add(1)
 		} else if damage.Index == 0 {

@@ -3,7 +3,6 @@ package cluster
 import (
 	"bufio"
 	"context"
-	"encoding/binary"
 	"fmt"
 	"io"
 	"net"
@@ -32,8 +31,8 @@ func (n *Node) serveStore(conn net.Conn) {
 		err := s.receiveJSON(&request)
 		switch {
 		case err != nil:
-		case request.Want == wantEntry:
-			err = s.reply(packEntry(n.dir.journal(), request.Index))
+		case request.Want == wantEntries:
+			err = sendEntries(s, n.dir.journal(), request.Index, request.Last)
 		case request.Want == wantBodies:
 			err = n.sendBodies(s, request.Mend)
 		case request.Want == wantCheckpoint:
@@ -53,14 +52,32 @@ func (n *Node) serveStore(conn net.Conn) {
 	}
 }
 
-func packEntry(j *journal.Journal, index uint64) ([]byte, error) {
-	record, err := j.Get(index)
+// sendEntries goes on past the first entry only through committed ones, which no
+// truncation can change under the scan.
+func sendEntries(s *storeConn, j *journal.Journal, first, last uint64) error {
+	committed := j.Committed()
+	record, err := j.Get(first)
 	if err != nil {
-		return nil, err
+		return s.reply(nil, err)
 	}
-	chain, err := j.Chain(index)
-	packed := binary.BigEndian.AppendUint64(make([]byte, 0, entryHeaderBytes+len(record.Data)), record.Term)
-	return append(append(append(packed, record.Type), chain[:]...), record.Data...), err
+	chain, err := j.Chain(first)
+	if err != nil {
+		return s.reply(nil, err)
+	}
+	if err := s.sendEntry(journal.Copy{Record: record, Chain: chain, Committed: first <= committed}); err != nil {
+		return err
+	}
+	sent := len(record.Data)
+	for entry, damage := range j.Scan(first+1, min(last, committed, first+entriesPerRequest-1)) {
+		if damage != nil || sent >= entryBytesPerRequest {
+			break
+		}
+		if err := s.sendEntry(journal.Copy{Record: entry.Record, Chain: entry.Chain, Committed: true}); err != nil {
+			return err
+		}
+		sent += len(entry.Data)
+	}
+	return s.send(frameEnd, nil)
 }
 
 func (n *Node) sendBodies(s *storeConn, mend bool) error {

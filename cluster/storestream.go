@@ -22,7 +22,7 @@ import (
 // payload (4), payload.
 const (
 	frameData    byte = iota + 1
-	frameEnd          // of a checkpoint's state
+	frameEnd          // of entries, or of a checkpoint's state
 	frameLacking      // in place of what was asked for; the payload says why
 
 	frameHeaderBytes = 9
@@ -34,15 +34,18 @@ const (
 	storeSilence = time.Minute
 	// bodiesPerRequest makes the round trips for a million bodies a few hundred.
 	bodiesPerRequest = 4096
+	// An answer ends at the entry that reaches either of these.
+	entriesPerRequest    = 4096
+	entryBytesPerRequest = 1 << 20
 
 	extentBytes      = 20
-	entryHeaderBytes = 8 + 1 + len(journal.Hash{})
+	entryHeaderBytes = 8 + 1 + 1 + len(journal.Hash{})
 )
 
 type storeWant string
 
 const (
-	wantEntry      storeWant = "entry"      // one frame: term, type, chain hash, data
+	wantEntries    storeWant = "entries"    // a frame for each (term, type, committed, chain hash, data), the end
 	wantBodies     storeWant = "bodies"     // a frame of extents follows; one frame for each
 	wantCheckpoint storeWant = "checkpoint" // a frame of snapshot.Meta, frames of state, the end
 )
@@ -52,6 +55,8 @@ const (
 type storeRequest struct {
 	Want  storeWant `json:"want"`
 	Index uint64    `json:"index,omitempty"`
+	// Last is the last entry that is wanted. The answer may end before it.
+	Last uint64 `json:"last,omitempty"`
 	// Mend lets the peer repair what it finds damaged. A repair never sets it,
 	// so two nodes cannot wait for each other.
 	Mend bool `json:"mend,omitempty"`
@@ -162,19 +167,33 @@ func (s *storeConn) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (s *storeConn) entry(index uint64) (journal.Record, journal.Hash, error) {
-	if err := s.sendJSON(storeRequest{Want: wantEntry, Index: index}); err != nil {
-		return journal.Record{}, journal.Hash{}, err
+func (s *storeConn) sendEntry(c journal.Copy) error {
+	var committed byte
+	if c.Committed {
+		committed = 1
 	}
-	payload, err := s.receive()
-	if err == nil && len(payload) < entryHeaderBytes {
-		err = errNotPeerProtocol
+	packed := binary.BigEndian.AppendUint64(make([]byte, 0, entryHeaderBytes+len(c.Data)), c.Term)
+	return s.send(frameData, append(append(append(packed, c.Type, committed), c.Chain[:]...), c.Data...))
+}
+
+// entries returns one or more entries from first on, and none after last.
+func (s *storeConn) entries(first, last uint64) (copies []journal.Copy, err error) {
+	if err := s.sendJSON(storeRequest{Want: wantEntries, Index: first, Last: last}); err != nil {
+		return nil, err
 	}
-	if err != nil {
-		return journal.Record{}, journal.Hash{}, err
+	for index := first; ; index++ {
+		payload, err := s.receive()
+		switch ended := errors.Is(err, errEndFrame); {
+		case ended && index > first:
+			return copies, nil
+		case ended, err == nil && (index > last || len(payload) < entryHeaderBytes):
+			return nil, errNotPeerProtocol
+		case err != nil:
+			return nil, err
+		}
+		record := journal.Record{Index: index, Term: binary.BigEndian.Uint64(payload), Type: payload[8], Data: slices.Clone(payload[entryHeaderBytes:])}
+		copies = append(copies, journal.Copy{Record: record, Committed: payload[9] == 1, Chain: journal.Hash(payload[10:entryHeaderBytes])})
 	}
-	record := journal.Record{Index: index, Term: binary.BigEndian.Uint64(payload), Type: payload[8], Data: slices.Clone(payload[entryHeaderBytes:])}
-	return record, journal.Hash(payload[9:entryHeaderBytes]), nil
 }
 
 // bodies hands each body to take, checked, in order. It is valid until take returns.

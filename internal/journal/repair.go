@@ -41,12 +41,32 @@ func (j *Journal) Damaged(index uint64) bool {
 	return j.damage[damageKey{index: index}] != nil
 }
 
+// DamagedUpTo returns the last entry, up to limit, of the run of damage that begins
+// at first. Records that are lost count, whether or not Damage has room for them.
+func (j *Journal) DamagedUpTo(first, limit uint64) uint64 {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	damaged := func(index uint64) bool {
+		s := &j.segments[max(j.segmentOf(index), 0)]
+		placed := s.offsets == nil || index < s.first() || index > s.last() || s.offsets[index-s.first()] != unknownOffset
+		return !placed || j.damage[damageKey{index: index}] != nil
+	}
+	last := first
+	for last < limit && damaged(last+1) {
+		last++
+	}
+	return last
+}
+
 // Stranded reports whether nothing shows what a damaged entry was, so that no copy
 // of it would be taken before the entry before it is repaired.
 func (j *Journal) Stranded(index uint64) bool {
+	if !j.Damaged(index) {
+		return false
+	}
 	_, anchored := j.recoveredLink(index - 1)
 	_, known := j.recoveredLink(index)
-	return j.Damaged(index) && !anchored && !known
+	return !anchored && !known
 }
 
 // note remembers the damage that err names, if any, and returns err.
@@ -67,28 +87,91 @@ func (j *Journal) noteAll(found []*CorruptError) {
 	}
 }
 
-// Repair writes a peer's copy of an entry over this journal's, if it is the same
-// entry, and else fails with ErrMismatch. Neighbouring entries may have to be
-// repaired in order. Sound bytes are written as they are, so a crash does no harm.
-func (j *Journal) Repair(r Record, chain Hash) error {
+// Copy is an entry as a peer holds it.
+type Copy struct {
+	Record
+	Chain Hash
+	// Committed is the peer's word that no leader will replace it.
+	Committed bool
+}
+
+// Repair writes a peer's copies of consecutive entries over this journal's, and
+// returns how many. It fails with ErrMismatch at one that is not the same entry.
+// Neighbouring entries may have to be repaired in order. Sound bytes are written
+// as they are, so a crash does no harm.
+func (j *Journal) Repair(copies ...Copy) (repaired int, err error) {
+	for repaired < len(copies) && err == nil {
+		var n int
+		n, err = j.repairFirst(copies[repaired:])
+		repaired += n
+	}
+	return repaired, err
+}
+
+// repairFirst repairs the first of the copies, with those that were lost together with it.
+func (j *Journal) repairFirst(copies []Copy) (int, error) {
 	j.writing.Lock()
 	defer j.writing.Unlock()
-	s, err := j.surveyed(r.Index)
+	index := copies[0].Index
+	s, err := j.surveyed(index)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	f, err := j.options.disk.Open(s.path, os.O_RDWR)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	defer f.Close()
 
-	at, size := r.Index-s.first(), recordOverhead+int64(len(r.Data))
-	start, end := int64(s.offsets[at]), int64(s.offsets[at+1])
-	if base := j.currentBase(); start == unknownOffset && r.Index == base.index+1 {
+	start := int64(s.offsets[index-s.first()])
+	if base := j.currentBase(); start == unknownOffset && index == base.index+1 {
 		start = base.end
 	}
-	unsettled := end == unknownOffset
+	if n, err := j.refill(&s, f, start, copies); n > 0 || err != nil {
+		return n, err
+	}
+	if err := j.replace(&s, f, start, copies[0]); err != nil {
+		return 0, err
+	}
+	return 1, nil
+}
+
+// refill writes, at once, the first copies of a run of lost records. It leaves the
+// run's last to replace, so the sync and the table wait for that one.
+func (j *Journal) refill(s *segment, f file, start int64, copies []Copy) (int, error) {
+	first := copies[0].Index
+	at := int(first - s.first())
+	before, anchored := j.recoveredLink(first - 1)
+	if _, known := s.recovered(f, first); known || !anchored || start == unknownOffset {
+		return 0, nil
+	}
+	var records []byte
+	offsets := []int64{start}
+	for i, c := range copies {
+		before = before.next(c.Record)
+		if c.Index >= s.last() || s.offsets[at+i+1] != unknownOffset || before != c.link() || !j.unrivalled(c) {
+			break
+		}
+		records = appendRecord(records, s.salt, offsets[i], 0, c.Record, c.Chain)
+		offsets = append(offsets, start+int64(len(records)))
+	}
+	n := len(offsets) - 1
+	if n == 0 || !s.hasRoom(at+n-1, offsets[n-1], offsets[n]) {
+		return 0, nil
+	}
+	if err := j.withReserve(func() error { return write(f, records, start) }); err != nil {
+		return 0, err
+	}
+	j.placeRepaired(first, offsets...)
+	// Damage may have had no room for the rest of the run.
+	j.noteAll([]*CorruptError{s.corrupt(first+uint64(n), offsets[n], errRecordLost)})
+	return n, nil
+}
+
+// replace writes one record and syncs. start is its offset, if known.
+func (j *Journal) replace(s *segment, f file, start int64, r Copy) error {
+	at, size := r.Index-s.first(), recordOverhead+int64(len(r.Data))
+	end := int64(s.offsets[at+1])
 	switch {
 	case start == unknownOffset && end == unknownOffset:
 		return fmt.Errorf("cannot repair journal entry %d before entry %d", r.Index, r.Index-1)
@@ -98,25 +181,18 @@ func (j *Journal) Repair(r Record, chain Hash) error {
 		end = start + size
 	}
 	own, known := s.recovered(f, r.Index)
-	if end-start != size || !s.hasRoom(int(at), start, end) || !j.fits(r, chain, own, known) {
+	if end-start != size || !s.hasRoom(int(at), start, end) || !j.fits(r, own, known) {
 		return fmt.Errorf("%w: the copy of entry %d is not the entry that this journal holds", ErrMismatch, r.Index)
 	}
 	if !known {
 		own.position = 0 // all before it is synced by now
 	}
-	record := appendRecord(nil, s.salt, start, int(own.position), r, chain)
-	if unsettled && r.Index < s.last() {
-		// More is to come, and the sync and the table wait for it.
-		if err = j.withReserve(func() error { return write(f, record, start) }); err == nil {
-			j.placeRepaired(r.Index, start, end)
-		}
-		return err
-	}
-	if err := j.overwrite(f, record, start); err != nil {
+	if err := j.overwrite(f, appendRecord(nil, s.salt, start, int(own.position), r.Record, r.Chain), start); err != nil {
 		return err
 	}
 	j.placeRepaired(r.Index, start, end)
-	if _, err = j.mendFrame(s.first()); err == nil && r.Index == s.last() {
+	_, err := j.mendFrame(s.first())
+	if err == nil && r.Index == s.last() {
 		_, err = j.mendFrame(r.Index + 1) // the next header repeats this entry's link
 	}
 	return err
@@ -150,15 +226,19 @@ func (j *Journal) updateSegment(first uint64, update func(*segment)) {
 	}
 }
 
-func (j *Journal) placeRepaired(index uint64, start, end int64) {
+// placeRepaired takes the starts of the records from entry index on, and the end of the last.
+func (j *Journal) placeRepaired(index uint64, offsets ...int64) {
 	s, err := j.locate(index)
 	if err != nil {
 		return // retention has dropped it meanwhile
 	}
 	j.updateSegment(s.first(), func(s *segment) {
-		at := index - s.first()
-		s.offsets[at], s.offsets[at+1], s.end = uint32(start), uint32(end), max(s.end, end)
-		delete(j.damage, damageKey{index: index})
+		for i, offset := range offsets {
+			s.offsets[int(index-s.first())+i], s.end = uint32(offset), max(s.end, offset)
+		}
+		for i := range offsets[1:] {
+			delete(j.damage, damageKey{index: index + uint64(i)})
+		}
 	})
 }
 
@@ -178,10 +258,10 @@ func (s *segment) hasRoom(at int, start, end int64) bool {
 
 // fits reports whether r is the entry that belongs at its index. own is the header
 // that is there, if known.
-func (j *Journal) fits(r Record, chain Hash, own recordHeader, known bool) bool {
-	offered := link{r.Index, r.Term, chain}
+func (j *Journal) fits(r Copy, own recordHeader, known bool) bool {
+	offered := r.link()
 	before, anchored := j.recoveredLink(r.Index - 1)
-	if anchored && before.next(r) != offered {
+	if anchored && before.next(r.Record) != offered {
 		return false
 	}
 	if known && own.link == offered {
@@ -193,10 +273,17 @@ func (j *Journal) fits(r Record, chain Hash, own recordHeader, known bool) bool 
 	if batch, _ := j.readBatch(nil, r.Index+1, r.Index+1); len(batch) == 1 {
 		return offered.next(batch[0].Record).chain == batch[0].Chain
 	}
-	// Only the entry before it is left to go by. Raft allows one entry at an index
-	// that is committed, and one from the leader that wrote this log's last.
-	return !known && (r.Index <= j.Committed() || r.Term == j.LastTerm())
+	return !known && j.unrivalled(r)
 }
+
+// unrivalled reports whether no other entry can be the one that this journal lost
+// at the copy's index. Raft commits one entry at an index, and the leader that wrote
+// this log's last entry wrote one. Any other may be a deposed leader's.
+func (j *Journal) unrivalled(c Copy) bool {
+	return c.Committed && c.Index <= j.Committed() || c.Term == j.LastTerm()
+}
+
+func (c Copy) link() link { return link{c.Index, c.Term, c.Chain} }
 
 // RepairExtent writes a peer's copy of a kept body over this journal's, if it has
 // the extent's checksum, and else fails with ErrMismatch.

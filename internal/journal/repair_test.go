@@ -13,6 +13,21 @@ import (
 
 func scrub(j *Journal) []*CorruptError { return slices.Collect(j.Scrub(context.Background(), nil)) }
 
+func repair(j *Journal, r Record, chain Hash) error {
+	_, err := j.Repair(Copy{Record: r, Chain: chain, Committed: true})
+	return err
+}
+
+// committedCopies is a log as a peer holds it.
+func committedCopies(log []Record) (copies []Copy) {
+	var l link
+	for _, r := range log {
+		l = l.next(r)
+		copies = append(copies, Copy{Record: r, Chain: l.chain, Committed: true})
+	}
+	return copies
+}
+
 // repairAll plays a peer that has log, and leaves no damage.
 func repairAll(t tester, j *Journal, log []Record) {
 	t.Helper()
@@ -21,7 +36,7 @@ func repairAll(t tester, j *Journal, log []Record) {
 		if e := damage.Extent; e != (Extent{}) {
 			must(t, j.RepairExtent(e, bodyOf(log, e)))
 		} else {
-			must(t, j.Repair(log[damage.Index-1], linkAt(log, damage.Index).Chain))
+			must(t, repair(j, log[damage.Index-1], linkAt(log, damage.Index).Chain))
 		}
 	}
 	if left := append(scrub(j), j.Damage()...); len(left) > 0 {
@@ -108,7 +123,7 @@ func TestWideDamageIsRepairedAcrossCrashes(t *testing.T) {
 		}
 		d.failAfter(1 + random.IntN(6))
 		for _, damage := range j.Damage() {
-			_ = j.Repair(log[damage.Index-1], linkAt(log, damage.Index).Chain) // until the crash
+			_ = repair(j, log[damage.Index-1], linkAt(log, damage.Index).Chain) // until the crash
 		}
 		d = d.afterPowerLoss(random)
 		_ = j.Close()
@@ -143,15 +158,61 @@ func TestWrongCopiesAreRefused(t *testing.T) {
 	for _, from := range []int{end - 5, start} {
 		clear(d.files[path].data[from:end])
 		for name, err := range map[string]error{
-			"another entry":           j.Repair(other[7], linkAt(other, 8).Chain),
-			"other data, right chain": j.Repair(other[7], linkAt(log, 8).Chain),
-			"another size":            j.Repair(record(8, 1, 31), linkAt(log, 8).Chain),
+			"another entry":           repair(j, other[7], linkAt(other, 8).Chain),
+			"other data, right chain": repair(j, other[7], linkAt(log, 8).Chain),
+			"another size":            repair(j, record(8, 1, 31), linkAt(log, 8).Chain),
 			"another body":            j.RepairExtent(live[0], bodyOf(log, live[1])),
 		} {
 			if !errors.Is(err, ErrMismatch) {
 				t.Errorf("%s: %v", name, err)
 			}
 		}
+	}
+	repairAll(t, j, log)
+	expect(t, j, log)
+}
+
+// cutShort returns a committed log whose first, sealed segment has lost all but two
+// of its entries. Only the log's last entry is of term 3.
+func cutShort(t *testing.T, lost int) (*memDisk, *Journal, []Record) {
+	d, segmentBytes := newMemDisk(), int64(2+lost)*(recordOverhead+8)
+	j := openOn(t, d, segmentBytes)
+	log := grow(t, j, grow(t, j, nil, 1, 2, 8), 2, lost, 8)
+	log = grow(t, j, log, 3, 1, 8)
+	j.SetCommitted(j.LastIndex())
+	path, _, end := placeOf(t, j, 2)
+	must(t, j.Close())
+	d.files[path].data = d.files[path].data[:end]
+	j = openOn(t, d, segmentBytes)
+	t.Cleanup(func() { must(t, j.Close()) })
+	scrub(j)
+	return d, j, log
+}
+
+func TestALongRunOfLostEntriesTakesFewWrites(t *testing.T) {
+	const perAnswer = 4096
+	d, j, log := cutShort(t, maxDamage+2*perAnswer)
+	copies, before, answers := committedCopies(log), d.used(), 0
+	for next := uint64(3); j.Damaged(next); answers++ {
+		n, err := j.Repair(copies[next-1 : j.DamagedUpTo(next, next+perAnswer-1)]...)
+		must(t, err)
+		next += uint64(n)
+	}
+	if used := d.used(); answers > len(log)/perAnswer+1 || used.writes-before.writes > answers+3 || used.syncs-before.syncs > 3 {
+		t.Errorf("%d answers took %d writes and %d syncs", answers, used.writes-before.writes, used.syncs-before.syncs)
+	}
+	if left := append(scrub(j), j.Damage()...); len(left) > 0 {
+		t.Fatalf("%d entries are still damaged: %v", len(left), left[0])
+	}
+}
+
+// A deposed leader's entry follows the same entry as the committed one does.
+func TestALostEntryIsNotRefilledFromADeposedLeader(t *testing.T) {
+	_, j, log := cutShort(t, 5)
+	stale := committedCopies(append(slices.Clone(log[:2]), record(3, 1, 8)))[2]
+	stale.Committed = false
+	if n, err := j.Repair(stale); n != 0 || !errors.Is(err, ErrMismatch) {
+		t.Errorf("%d entries were taken, with %v", n, err)
 	}
 	repairAll(t, j, log)
 	expect(t, j, log)

@@ -174,7 +174,8 @@ func TestRecoverAgainAfterARepair(t *testing.T) {
 	if corrupt, ok := errors.AsType[*journal.CorruptError](err); !ok || corrupt.Index != 6 {
 		t.Fatalf("Recover = %v", err)
 	}
-	must(t, j.Repair(good.Record, good.Chain))
+	_, err = j.Repair(journal.Copy{Record: good.Record, Chain: good.Chain})
+	must(t, err)
 	if state, err := Recover(dataDir, j, hclog.NewNullLogger()); err != nil || state.Index != 9 {
 		t.Errorf("after the repair: %v", err)
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"raftmq/client"
+	"raftmq/internal/server"
 	"raftmq/mq"
 )
 
@@ -248,4 +249,21 @@ func TestOutagesNameTheirCause(t *testing.T) {
 	r.start(0)
 	r.waitAll([]*client.PendingPut{put})
 	r.holds("Q", "patient")
+}
+
+// The stranger is restarted until it leads in a later term than the client has seen.
+func TestAnotherClusterAtAListedAddressIsPassedOver(t *testing.T) {
+	r := newRig(t, 3)
+	spare := freeAddresses(t, 1)[0]
+	q := r.open(r.connect(r.addresses()+","+spare, client.WithLease(patience)), "Q")
+	stranger := &rig{T: t, ctx: r.ctx, servers: make([]*server.Server, 1), configs: []server.Config{{Name: "x", DataDir: t.TempDir(), Listen: spare}}}
+	t.Cleanup(func() { stranger.stop(0) })
+	for range 8 {
+		stranger.stop(0)
+		stranger.start(0)
+		stranger.leader()
+	}
+	r.restartLeader()
+	r.fill(q, "kept")
+	r.holds("Q", "kept")
 }

@@ -24,14 +24,14 @@ const (
 func (c *Conn) run() {
 	defer close(c.stopped)
 	var socket *wire.Socket
-	var term uint64
+	var sought wire.Sought
 	for c.life.Err() == nil {
 		var cause *mq.Error
 		if socket == nil {
-			socket, cause = wire.Survey(c.life, c.addresses, term, minSurveyGrace+2*c.retryDelay())
+			socket, cause = wire.Survey(c.life, c.addresses, sought, minSurveyGrace+2*c.retryDelay())
 		}
 		if socket != nil {
-			term = socket.Greeting.Term
+			sought = wire.Sought{Cluster: socket.Greeting.Cluster, Term: socket.Greeting.Term}
 			socket, cause = c.serve(socket)
 		}
 		c.noteOutage(cause)

@@ -284,8 +284,8 @@ func (l *link) survey() *wire.Socket {
 	ctx, cancel := context.WithTimeout(l.ctx, idlePing)
 	defer cancel()
 	present := l.socket.Greeting
-	socket, _ := wire.Survey(ctx, l.conn.addresses, present.Term+1, 4*minSurveyGrace)
-	if socket != nil && !socket.Greeting.Better(present) {
+	socket, _ := wire.Survey(ctx, l.conn.addresses, wire.Sought{Cluster: present.Cluster, Term: present.Term + 1}, 4*minSurveyGrace)
+	if socket != nil && (socket.Greeting.Cluster != present.Cluster || !socket.Greeting.Better(present)) {
 		socket.Conn.Close()
 		return nil
 	}

@@ -12,7 +12,9 @@ import (
 
 // Leadership is what a node knows about who leads.
 type Leadership struct {
-	Term uint64
+	// Cluster is the id of the node's cluster, once it is in one.
+	Cluster string
+	Term    uint64
 	// Leader is a node's name. It is empty when none is known, when the leader
 	// is known to be gone, and while this node is elected but not yet ready.
 	Leader string
@@ -25,7 +27,7 @@ func (n *Node) Leadership() (Leadership, <-chan struct{}) {
 	b := &n.leader
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return Leadership{Term: b.view.term, Leader: b.view.leader.name(), Self: b.self}, b.changed
+	return Leadership{Cluster: n.dir.stable.identity().Cluster, Term: b.view.term, Leader: b.view.leader.name(), Self: b.self}, b.changed
 }
 
 // leaderBoard publishes the leader that clients can use.

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"raftmq/client"
+	"raftmq/internal/chans"
 	"raftmq/internal/localcluster"
 	"raftmq/mq"
 )
@@ -264,12 +265,10 @@ func randomBodies(size int) func() []byte {
 }
 
 func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
+	if !chans.Sleep(ctx, d) {
 		return context.Cause(ctx)
-	case <-time.After(d):
-		return nil
 	}
+	return nil
 }
 
 // percentile sorts samples, which must not be empty.

@@ -59,7 +59,7 @@ func (m *mover) dial(ctx context.Context) (*remote, error) {
 	}
 	dialling, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
-	socket, failure := wire.Survey(dialling, addresses, m.term, surveyGrace)
+	socket, failure := wire.Survey(dialling, addresses, wire.Sought{Term: m.term}, surveyGrace)
 	if failure != nil {
 		return nil, failure
 	}

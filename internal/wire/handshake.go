@@ -35,6 +35,7 @@ type Greeting struct {
 	Term        uint64
 	Leads       bool
 	KnowsLeader bool // true of the leader too
+	Cluster     string
 }
 
 // Connect asks for a commands.Connect. It has the secret itself, so that the
@@ -70,6 +71,7 @@ func (g *Greeting) fields(c *pack.Codec) {
 	pack.Uint(c, 3, &g.Term)
 	pack.Bool(c, 4, &g.Leads)
 	pack.Bool(c, 5, &g.KnowsLeader)
+	pack.String(c, 6, &g.Cluster)
 }
 
 func (n *Connect) fields(c *pack.Codec) {

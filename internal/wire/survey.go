@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,11 +18,18 @@ type dialled struct {
 	err     error
 }
 
+// Sought is what a client knows of its leader. It is zero before the first.
+type Sought struct {
+	Cluster string
+	Term    uint64 // or a later one
+}
+
 // Survey greets all the nodes at once, and returns a socket to the best way to
 // a leader, or else the reason why there is none. It takes at once a node that
-// leads in term or later; otherwise it waits for the rest, but no longer than
-// grace after the first greeting, because a frozen node never answers.
-func Survey(ctx context.Context, addresses []string, term uint64, grace time.Duration) (*Socket, *mq.Error) {
+// leads in the term sought; otherwise it waits for the rest, but no longer than
+// grace after the first greeting, because a frozen node never answers. A node of
+// another cluster is taken only if none of the one sought answers, as after a restore.
+func Survey(ctx context.Context, addresses []string, sought Sought, grace time.Duration) (*Socket, *mq.Error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	results := make(chan dialled)
@@ -32,7 +40,7 @@ func Survey(ctx context.Context, addresses []string, term uint64, grace time.Dur
 		}()
 	}
 
-	var best *Socket
+	var own, strangers *Socket // the best of each
 	var findings []string
 	for range addresses {
 		result := <-results
@@ -44,22 +52,24 @@ func Survey(ctx context.Context, addresses []string, term uint64, grace time.Dur
 			findings = append(findings, result.err.Error())
 			continue
 		}
-		findings = append(findings, fmt.Sprintf("%s: node %q knows no leader", socket.Address, socket.Greeting.Node))
-		if socket.Greeting.Leads && socket.Greeting.Term >= term {
-			cancel()
+		greeting, finding := &socket.Greeting, "knows no leader"
+		if sought.Cluster != "" && greeting.Cluster != sought.Cluster {
+			finding, strangers = "is not in this client's cluster", better(strangers, socket)
+		} else {
+			if greeting.Leads && greeting.Term >= sought.Term {
+				cancel()
+			} else if own == nil {
+				defer time.AfterFunc(grace, cancel).Stop()
+			}
+			own = better(own, socket)
 		}
-		switch {
-		case best == nil:
-			best = socket
-			defer time.AfterFunc(grace, cancel).Stop()
-		case socket.Greeting.Better(best.Greeting):
-			best.Conn.Close()
-			best = socket
-		default:
-			socket.Conn.Close()
-		}
+		findings = append(findings, fmt.Sprintf("%s: node %q %s", socket.Address, greeting.Node, finding))
+	}
+	if own != nil && strangers != nil {
+		strangers.Conn.Close()
 	}
 
+	best := cmp.Or(own, strangers)
 	slices.Sort(findings)
 	switch list := strings.Join(findings, "; "); {
 	case best == nil:
@@ -70,6 +80,18 @@ func Survey(ctx context.Context, addresses []string, term uint64, grace time.Dur
 			Detail: "the cluster has no leader; it needs a quorum, which is a majority of its nodes (" + list + ")"}
 	}
 	return best, nil
+}
+
+// better keeps one of two sockets, and closes the other. The first may be nil.
+func better(best, next *Socket) *Socket {
+	if best == nil {
+		return next
+	}
+	if next.Greeting.Better(best.Greeting) {
+		best, next = next, best
+	}
+	next.Conn.Close()
+	return best
 }
 
 // Better reports whether g's node is a better way to the leader than other's.

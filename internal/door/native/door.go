@@ -128,7 +128,7 @@ func (s *socket) greet() error {
 	}
 	leadership, _ := s.Node.Leadership()
 	return s.out.Send(&wire.Greeting{
-		Version: wire.Version, Node: s.Name,
+		Version: wire.Version, Node: s.Name, Cluster: leadership.Cluster,
 		Term: leadership.Term, Leads: leadership.Self, KnowsLeader: leadership.Leader != "",
 	})
 }

@@ -112,7 +112,7 @@ func (n *Node) history() HistoryStatus {
 		FirstIndex: j.Base().Index + 1,
 		DiskBytes:  j.DiskBytes(),
 		Repairs:    int(n.mender.repairs.Load()),
-		Damaged:    len(j.Damage()),
+		Damaged:    j.DamageCount(),
 	}
 	if since := n.keeper.since.Load(); since != 0 {
 		status.Since = time.Unix(0, since).UTC()

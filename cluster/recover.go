@@ -81,7 +81,9 @@ func (n *Node) clearWay(ctx context.Context, cause error) error {
 			_, _ = j.Get(index) // what it finds is in Damage
 		}
 		n.mendKnown(ctx)
-		err, needed = n.mend(ctx, damage), damage.Index
+		err = n.mend(ctx, damage)
+		// A checkpoint's entry may lie amid lost ones, and the peers were asked for the first.
+		needed = j.RepairFrom(damage.Index)
 	} else if _, err = n.fetchCheckpoint(ctx, needed); err == nil {
 		n.repaired("checkpoint", needed)
 	} else {

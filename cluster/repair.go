@@ -123,13 +123,14 @@ func (n *Node) mend(ctx context.Context, damage *journal.CorruptError) (err erro
 	return nil
 }
 
-// mendEntry writes a peer's copy over an entry. The journal takes it only if it
-// fits the chain, so a peer's entry of another term does no harm.
+// mendEntry writes a peer's copy over an entry, or begins on the run that it was
+// lost with. The journal takes a copy only if it fits the chain, so a peer's entry
+// of another term does no harm.
 func (n *Node) mendEntry(ctx context.Context, index uint64) error {
 	n.mender.one.Lock()
 	defer n.mender.one.Unlock()
 	j := n.dir.journal()
-	if !j.Damaged(index) {
+	if index = j.RepairFrom(index); !j.Damaged(index) {
 		return nil
 	}
 	return n.fetch(ctx, func(s *storeConn) error {

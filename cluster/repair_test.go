@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"raftmq/commands"
+	"raftmq/internal/journal"
 	"raftmq/internal/replay"
 	"raftmq/snapshot"
 )
@@ -323,4 +324,103 @@ func TestARunOfLostEntriesIsRepairedTogetherOrWaitsTogether(t *testing.T) {
 	if streams := strings.Count(c.log.String(), "repaired a damaged entry"); streams == 0 || streams > lost/4 {
 		t.Errorf("%d entries were repaired on %d streams", lost, streams)
 	}
+}
+
+// isolate writes a stopped node's journal anew, with the entries from first to last
+// in a segment of their own. It returns that file, and where each of them begins.
+func (c *testCluster) isolate(i int, first, last uint64) (path string, offsets []int64) {
+	c.t.Helper()
+	dir := filepath.Join(c.configs[i].DataDir, replay.JournalDir)
+	j, err := journal.Open(dir, journal.Options{})
+	must(c.t, err)
+	var log []journal.Record
+	for entry, err := range j.Scan(1, j.LastIndex()) {
+		must(c.t, err)
+		log = append(log, entry.Record)
+	}
+	committed := j.Committed()
+	must(c.t, errors.Join(j.Close(), os.RemoveAll(dir)))
+
+	j, err = journal.Open(dir, journal.Options{SegmentBytes: 1})
+	must(c.t, err)
+	must(c.t, errors.Join(j.Append(log[:first-1]), j.Append(log[first-1:last]), j.Append(log[last:])))
+	j.SetCommitted(committed)
+	for entry, err := range j.Scan(first, last) {
+		must(c.t, err)
+		path, offsets = entry.File, append(offsets, entry.Offset)
+	}
+	must(c.t, j.Close())
+	return path, offsets
+}
+
+// A start meets the damage at its newest checkpoint, where no repair can begin.
+func TestACheckpointAmongLostEntriesDoesNotStopAStart(t *testing.T) {
+	t.Parallel()
+	for _, fault := range []string{"ruined headers", "the marker is gone too", "the peers have dropped the first"} {
+		t.Run(fault, func(t *testing.T) {
+			t.Parallel()
+			const victim = 2
+			c := limitedCluster(t, 3)
+			c.configs[victim].History = History{Forever: true}
+			k := c.startWithBodies()
+			j := c.nodes[victim].dir.journal()
+			first := j.LastIndex()
+			if fault == "the peers have dropped the first" {
+				k.outgrow(0, 1)
+			}
+			k.churnOnce()
+			c.settle()
+			c.checkpoint()
+			k.put("after the checkpoint")
+			c.settle()
+			last := j.LastIndex()
+			c.lead((c.leader() + 1) % 3)
+			k.put("in a later term")
+			c.settle()
+			c.stop(victim)
+
+			path, offsets := c.isolate(victim, first, last)
+			switch fault {
+			case "ruined headers":
+				for _, offset := range offsets {
+					c.flip(path, offset)
+					c.flip(path, offset+8)
+				}
+			case "the marker is gone too":
+				must(t, os.Remove(filepath.Join(filepath.Dir(path), "marker")))
+				fallthrough
+			default:
+				must(t, os.Remove(path))
+			}
+			c.start(victim)
+			c.wantEqualStates()
+			c.lead(victim)
+			k.wantQueue(append(slices.Clone(rotten), "after the checkpoint", "in a later term")...)
+		})
+	}
+}
+
+// The journal lists only so much damage, and what the peers have dropped stays listed.
+func TestRepairsGoOnBesideMuchDamageThatNoPeerCanRepair(t *testing.T) {
+	t.Parallel()
+	const lost = 70_000
+	c := newCluster(t, 3)
+	c.startWithBodies()
+	c.stop(0)
+	// No peer has entries of this term, as if they had been dropped.
+	dir := filepath.Join(c.configs[0].DataDir, replay.JournalDir)
+	j, err := journal.Open(dir, journal.Options{SegmentBytes: 1})
+	must(t, err)
+	run := make([]journal.Record, lost+1)
+	for i := range run {
+		run[i] = journal.Record{Index: j.LastIndex() + 1 + uint64(i), Term: j.LastTerm() + 100}
+	}
+	must(t, errors.Join(j.Append(run[:lost]), j.Append(run[lost:]), j.Close()))
+	segments, err := filepath.Glob(filepath.Join(dir, "*.seg"))
+	must(t, err)
+	must(t, os.Truncate(segments[1], 100))
+	c.rot(0, rotten[1])
+
+	c.start(0)
+	eventually(t, "the rotten entry is repaired", func() bool { return c.nodes[0].history().Repairs > 0 })
 }

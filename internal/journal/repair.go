@@ -34,6 +34,13 @@ func (j *Journal) Damage() []*CorruptError {
 	})
 }
 
+// DamageCount is the length of Damage, without the cost of sorting it.
+func (j *Journal) DamageCount() int {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return len(j.damage)
+}
+
 // Damaged reports whether Damage has that entry.
 func (j *Journal) Damaged(index uint64) bool {
 	j.mu.Lock()
@@ -60,13 +67,46 @@ func (j *Journal) DamagedUpTo(first, limit uint64) uint64 {
 
 // Stranded reports whether nothing shows what a damaged entry was, so that no copy
 // of it would be taken before the entry before it is repaired.
-func (j *Journal) Stranded(index uint64) bool {
-	if !j.Damaged(index) {
-		return false
-	}
+func (j *Journal) Stranded(index uint64) bool { return j.Damaged(index) && j.stranded(index) }
+
+func (j *Journal) stranded(index uint64) bool {
 	_, anchored := j.recoveredLink(index - 1)
 	_, known := j.recoveredLink(index)
 	return !anchored && !known
+}
+
+// RepairFrom returns the entry with which the repair of this one must begin: itself,
+// or the first of the run that it was lost with. If that entry is damaged, Damage
+// has it afterwards, even if no read has met it or there was no room.
+func (j *Journal) RepairFrom(index uint64) uint64 {
+	for index > j.currentBase().index+1 && j.stranded(index) {
+		placed, err := j.lastPlaced(index - 1)
+		if err != nil || !j.stranded(index) {
+			break // Repair will meet that error too; or only the table was damaged
+		}
+		index = placed
+	}
+	_, err := j.readBatch(nil, index, index)
+	if damage, ok := errors.AsType[*CorruptError](err); ok {
+		j.mu.Lock()
+		defer j.mu.Unlock()
+		if index > j.base.index && index <= j.head.index {
+			j.damage[damageKey{index: index}] = damage
+		}
+	}
+	return index
+}
+
+// lastPlaced returns the last entry, up to index, whose record has a known start,
+// or else the first after the base.
+func (j *Journal) lastPlaced(index uint64) (uint64, error) {
+	j.writing.Lock()
+	defer j.writing.Unlock()
+	s, err := j.surveyed(index)
+	for base := j.currentBase().index; err == nil && index > base+1 && s.offsets[index-s.first()] == unknownOffset; {
+		index--
+	}
+	return index, err
 }
 
 // note remembers the damage that err names, if any, and returns err.

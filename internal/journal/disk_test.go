@@ -221,7 +221,7 @@ func (f *memFile) Size() (int64, error) {
 
 func (f *memFile) Truncate(size int64) error {
 	return f.disk.change(func() {
-		f.data = f.data[:size]
+		f.data = append(f.data, make([]byte, max(int(size)-len(f.data), 0))...)[:size]
 		maps.DeleteFunc(f.forsaken, func(at int, _ bool) bool { return at >= int(size) })
 	})
 }

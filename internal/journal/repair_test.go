@@ -234,3 +234,21 @@ func TestLostTableIsRebuiltByTheNextBase(t *testing.T) {
 	repairAll(t, j, log)
 	expectKept(t, j, log, live)
 }
+
+func TestASegmentThatLostItsHeaderGetsANewSalt(t *testing.T) {
+	d, path := newMemDisk(), segmentPath(testDir, 1)
+	j := openOn(t, d, 4000)
+	log := committedLog(t, j, 3, 30)
+	must(t, j.Close())
+	d.files[path].data = nil
+	j = openOn(t, d, 4000)
+	must(t, errors.Join(j.Append(log), j.Close()))
+	if salt(d.files[path].data[segmentSaltAt:]) == (salt{}) {
+		t.Error("the salt is all zeros, which a message body can imitate")
+	}
+
+	d.files[path].data[0] ^= 1
+	j = openOn(t, d, 4000)
+	defer j.Close()
+	expect(t, j, log)
+}

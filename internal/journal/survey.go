@@ -178,8 +178,10 @@ func recoverHeader(index uint64, b []byte, s salt, offset int64) (recordHeader, 
 }
 
 // recoverSalt finds the salt of a segment with a damaged header in its first
-// record or its trailer. Failing both, the header's own is the best guess.
+// record or its trailer. Failing both, the header's own is the best guess. A file
+// that is too short for a record gets a new one.
 func (s *segment) recoverSalt(f file, size int64) error {
+	s.salt = newSalt()
 	front, err := readUpTo(f, 0, segmentHeaderBytes+recordHeaderBytes)
 	if err != nil || len(front) < segmentHeaderBytes+recordHeaderBytes {
 		return err

@@ -72,7 +72,12 @@ func (s *logStore) GetLog(index uint64, log *raft.Log) error {
 	case s.owner.unreadable(index, err):
 		*log = placeholder(index, 0)
 	default:
-		return fmt.Errorf("reading the journal: %w", err)
+		// A follower only compares the term of an entry that it has applied.
+		term, termErr := s.journal.Term(index)
+		if termErr != nil || s.owner.leading() {
+			return fmt.Errorf("reading the journal: %w", err)
+		}
+		*log = placeholder(index, term)
 	}
 	return nil
 }

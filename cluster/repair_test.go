@@ -424,3 +424,41 @@ func TestRepairsGoOnBesideMuchDamageThatNoPeerCanRepair(t *testing.T) {
 	c.start(0)
 	eventually(t, "the rotten entry is repaired", func() bool { return c.nodes[0].history().Repairs > 0 })
 }
+
+// Raft reads the entry that an append follows, unless it is the last.
+func TestAFollowerGoesOnFromARottenEntryThatIsThePeersBase(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, 3)
+	k := c.startWithBodies()
+	c.checkpoint()
+	c.settle()
+	victim := c.leader()
+	j, base := c.nodes[victim].dir.journal(), c.nodes[victim].applier.checkpoints.list()[0]
+	peers := []int{(victim + 1) % 3, (victim + 2) % 3}
+	for _, i := range peers {
+		c.kill(i)
+	}
+	must(t, k.session.Submit(&commands.Envelope{Seq: k.seq + 1, Command: &commands.Put{Queue: "Q"}, Body: []byte("never committed")}))
+	eventually(t, "the leader has stored it", func() bool { return j.LastIndex() > base.Index })
+	var entry journal.Scanned
+	for scanned, err := range j.Scan(base.Index+1, base.Index+1) {
+		must(t, err)
+		entry = scanned
+	}
+	c.kill(victim)
+	c.flip(entry.File, entry.Offset-2) // in the data of the one before
+
+	for _, i := range peers {
+		c.start(i)
+	}
+	c.settle()
+	for _, i := range peers {
+		c.nodes[i].keeper.changing.Lock()
+		err := c.nodes[i].moveBase(t.Context(), base)
+		c.nodes[i].keeper.changing.Unlock()
+		must(t, err)
+	}
+	c.start(victim)
+	c.wantEqualStates()
+	k.wantQueue(rotten...)
+}

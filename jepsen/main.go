@@ -58,6 +58,7 @@ rounds, each on a new cluster, and stops at the first that breaks one.
 	flags.StringSliceVar(&o.faults, "faults", []string{everything}, "their `names`, or none")
 	flags.IntVar(&o.nodes, "nodes", 0, "3 or 5 (default: 5 in every third round, else 3)")
 	flags.StringVar(&o.plant, "plant", "", "build a `bug` into the nodes, to see it caught: "+strings.Join(build.Plants(), ", "))
+	flags.BoolVar(&o.keepGoing, "keep-going", false, "go on after a round that breaks a promise")
 	flags.StringVar(&o.out, "out", "", "an empty `folder` for the histories, logs and report (default: a new temporary one)")
 
 	cmd.AddCommand(&cobra.Command{

@@ -31,6 +31,7 @@ type options struct {
 	workloads, faults []string
 	nodes             int
 	plant, out        string
+	keepGoing         bool
 }
 
 func workloadNames() (names []string) {

@@ -26,8 +26,8 @@ func historyPath(dir string, round int) string {
 	return filepath.Join(dir, fmt.Sprintf("round-%02d", round), "history.jsonl.gz")
 }
 
-// run does the rounds until one breaks a promise. Then it returns errBroken with
-// the violations.
+// run does the rounds, as a rule until one breaks a promise. Then it returns
+// errBroken with the violations.
 func run(ctx context.Context, o options, progress io.Writer) ([]history.Violation, error) {
 	plans, err := o.plans()
 	if err != nil {
@@ -61,11 +61,12 @@ func run(ctx context.Context, o options, progress io.Writer) ([]history.Violatio
 		if ctx.Err() != nil {
 			return nil, errors.Join(fmt.Errorf("round %d was interrupted; %s has those before it", plan.Number, v.dir), r.close(false))
 		}
+		earlier := len(v.violations)
 		err = errors.Join(record.Save(path), v.judge(record))
-		if err = errors.Join(err, r.close(len(v.violations) > 0)); err != nil {
+		if err = errors.Join(err, r.close(len(v.violations) > earlier)); err != nil {
 			return v.violations, err
 		}
-		if len(v.violations) > 0 {
+		if len(v.violations) > 0 && !o.keepGoing {
 			break
 		}
 	}

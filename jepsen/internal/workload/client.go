@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"strings"
 	"time"
 
 	"raftmq/client"
@@ -41,10 +42,20 @@ func (c *Client) End(op history.Op, err error) history.Op {
 			op.Outcome, op.Reason = history.Unknown, mq.CallInterrupted
 		}
 		if op.Reason != mq.NoMessageAvailable && op.Reason != mq.QueueFull {
-			op.Error = err.Error()
+			op.Error = wording(err)
 		}
 	}
 	return c.Recorder.Op(op)
+}
+
+// wording always shows that a context has ended. During an outage the client's own
+// words name only that, and the checkers have nothing else to go by.
+func wording(err error) string {
+	text, ended := err.Error(), context.Canceled.Error()
+	if errors.Is(err, context.Canceled) && !strings.Contains(text, ended) {
+		return text + " (" + ended + ")"
+	}
+	return text
 }
 
 // Sent is End for a call that stores a message.

@@ -32,6 +32,8 @@ const (
 	progressInterval = 5 * time.Second
 )
 
+const damagedJournalReplaced = "its damaged journal was replaced"
+
 // holds reports whether a journal has a committed entry, or has dropped it.
 func holds(j *journal.Journal, index, term uint64) bool {
 	stored, err := j.Term(index)
@@ -145,9 +147,7 @@ func (n *Node) swapIn(base journal.Link, doubt string) error {
 	n.keeper.changing.Lock()
 	defer n.keeper.changing.Unlock()
 	path, old := n.config.DataDir, n.dir.journal()
-	if _, missing := old.Missing(); missing {
-		doubt = "its journal lost entries that it had synced"
-	}
+	doubt = cmp.Or(lostWith(old, base.Index), doubt)
 	if err := n.dir.stable.update(func(b *ballot) {
 		b.Term = max(b.Term, base.Term)
 		if doubt != "" {
@@ -173,6 +173,19 @@ func (n *Node) swapIn(base journal.Link, doubt string) error {
 	n.mender.baseDamaged.Store(false)
 	n.log.Info("installed the base", "index", base.Index)
 	return nil
+}
+
+// lostWith says why a journal that a base replaces may take entries with it that a
+// leader counts on, or "" if it cannot.
+func lostWith(old *journal.Journal, base uint64) string {
+	if _, missing := old.Missing(); missing {
+		return "its journal lost entries that it had synced"
+	}
+	// Nothing shows that the entries after it do not follow that very base.
+	if _, err := old.Term(base); errors.As(err, new(*journal.CorruptError)) {
+		return damagedJournalReplaced
+	}
+	return ""
 }
 
 // finishInstall moves the folders of installedDir into place, if it is there.

@@ -22,6 +22,8 @@ type logStore struct {
 	// truncated says that Raft still takes a tail that it has deleted for its
 	// last entry, which it does until the next append succeeds.
 	truncated bool
+	// blind says that Raft was given a false term for an entry that cannot be read.
+	blind atomic.Bool
 }
 
 // logOwner deals with what Raft would get wrong: it would carry on after a
@@ -70,6 +72,7 @@ func (s *logStore) GetLog(index uint64, log *raft.Log) error {
 		}
 		*log = placeholder(index, base.Term)
 	case s.owner.unreadable(index, err):
+		s.blind.Store(true)
 		*log = placeholder(index, 0)
 	default:
 		// A follower only compares the term of an entry that it has applied.
@@ -108,6 +111,9 @@ func (s *logStore) StoreLogs(logs []*raft.Log) error {
 func (s *logStore) DeleteRange(from, to uint64) error {
 	if to < s.journal.LastIndex() {
 		return fmt.Errorf("entries %d to %d are not the journal's tail, and are kept", from, to)
+	}
+	if s.blind.Load() {
+		return fmt.Errorf("entries %d to %d are kept, since an entry that cannot be read is no conflict", from, to)
 	}
 	s.truncated = true
 	return s.fatal("truncating", s.journal.TruncateFrom(from))

@@ -154,3 +154,23 @@ func TestFullDiskReplacesOnlyARaftThatIsAheadOfItsLog(t *testing.T) {
 	}
 	wantError(t, told, "restarted")
 }
+
+// stoppingOwner cannot read any entry, nor do without it.
+type stoppingOwner struct{ loneOwner }
+
+func (stoppingOwner) get(*journal.Journal, uint64) (journal.Record, error) {
+	return journal.Record{}, errors.New("it is damaged")
+}
+func (stoppingOwner) unreadable(uint64, error) bool { return true }
+
+func TestAnUnreadableEntryIsNotDroppedAsAConflict(t *testing.T) {
+	j, err := journal.Open(t.TempDir(), journal.Options{})
+	must(t, err)
+	defer j.Close()
+	must(t, j.Append([]journal.Record{{Index: 1, Term: 1}, {Index: 2, Term: 1}}))
+	store := &logStore{journal: j, owner: stoppingOwner{func(error) {}}}
+	must(t, store.GetLog(2, new(raft.Log)))
+	if err := store.DeleteRange(2, 2); err == nil || j.LastIndex() != 2 {
+		t.Errorf("got %v, and the journal ends at %d", err, j.LastIndex())
+	}
+}

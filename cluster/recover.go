@@ -120,7 +120,7 @@ func (n *Node) clearWay(ctx context.Context, cause error) error {
 	}) != nil {
 		return err
 	}
-	if err := n.swapIn(base, "its damaged journal was replaced"); err != nil {
+	if err := n.swapIn(base, damagedJournalReplaced); err != nil {
 		n.fail(fmt.Errorf("installing the base: %w", err))
 		return err
 	}

@@ -462,3 +462,19 @@ func TestAFollowerGoesOnFromARottenEntryThatIsThePeersBase(t *testing.T) {
 	c.wantEqualStates()
 	k.wantQueue(rotten...)
 }
+
+func TestANodeAbstainsIfItCannotTellWhetherItHeldTheBase(t *testing.T) {
+	j, err := journal.Open(t.TempDir(), journal.Options{CacheBytes: 1})
+	must(t, err)
+	defer j.Close()
+	must(t, j.Append([]journal.Record{{Index: 1, Term: 1}, {Index: 2, Term: 1}, {Index: 3, Term: 1}}))
+	for entry, err := range j.Scan(2, 2) {
+		must(t, err)
+		(&testCluster{t: t}).flip(entry.File, entry.Offset)
+	}
+	for base, want := range map[uint64]string{1: "", 2: damagedJournalReplaced, 9: ""} {
+		if got := lostWith(j, base); got != want {
+			t.Errorf("a base at %d leaves the doubt %q", base, got)
+		}
+	}
+}

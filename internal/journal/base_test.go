@@ -224,3 +224,25 @@ func TestFullDiskChangesNothingAndRetentionFreesIt(t *testing.T) {
 		must(t, j.Close())
 	}
 }
+
+func TestInstallThatResumesAfterAFailedSyncWritesItsBodiesAgain(t *testing.T) {
+	log := []Record{record(1, 1, 100), record(2, 1, 100)}
+	base, live := linkAt(log, 2), extentsOf(log)
+	d := newMemDisk()
+	i, err := NewInstall(testDir, base, live, Options{disk: d})
+	must(t, err)
+	for _, e := range live {
+		must(t, i.Put(e, bodyOf(log, e)))
+	}
+	must(t, i.Close())
+
+	d = d.afterFailedSync()
+	i, err = NewInstall(testDir, base, live, Options{disk: d})
+	must(t, err)
+	must(t, i.Finish())
+	for _, n := range d.files {
+		if !bytes.Equal(n.data, n.durable) {
+			t.Fatal("the install is finished, with bodies that are not on the disk")
+		}
+	}
+}

@@ -21,7 +21,8 @@ type Install struct {
 	mu        sync.Mutex
 	positions []int64 // of each live extent, in its part's file
 	present   []bool
-	file      file // of the part that was last written to
+	inherited []bool // present from an earlier Install
+	file      file   // of the part that was last written to
 	filePart  *part
 	closed    bool
 }
@@ -44,6 +45,7 @@ func NewInstall(dir string, base Link, live []Extent, options Options) (*Install
 	if err := i.resume(); err != nil {
 		return nil, fmt.Errorf("installing a journal at entry %d: %w", base.Index, noSpace(err))
 	}
+	i.inherited = slices.Clone(i.present)
 	return i, nil
 }
 
@@ -166,6 +168,9 @@ func (i *Install) Finish() error {
 		for n := from; n < to; n++ {
 			rows = append(rows, row{i.live[n], i.positions[n]})
 		}
+		if err := i.rewriteInherited(f, from, to); err != nil {
+			return err
+		}
 		if err := f.SyncData(); err != nil {
 			return err
 		}
@@ -180,6 +185,31 @@ func (i *Install) Finish() error {
 		return err
 	}
 	return createFile(i.disk, filepath.Join(i.dir, baseName), i.base.encode())
+}
+
+// rewriteInherited writes an earlier Install's bodies again. If their sync failed,
+// Linux still serves them from memory, and a second sync alone would do nothing.
+func (i *Install) rewriteInherited(f file, from, to int) (err error) {
+	w := &window{file: f}
+	if w.size, err = f.Size(); err != nil {
+		return err
+	}
+	for n := from; n < to; n++ {
+		if !i.inherited[n] {
+			continue
+		}
+		body, err := w.bytes(i.positions[n], int64(i.live[n].Length))
+		if err != nil {
+			return err
+		}
+		if !i.live[n].matches(body) {
+			return fmt.Errorf("cannot finish installing the journal: a body of entry %d has been lost again", i.live[n].Index)
+		}
+		if err := write(f, body, i.positions[n]); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Close releases the files, and leaves what has been put for a later NewInstall.

@@ -26,6 +26,7 @@ type applier struct {
 	// For reports, which must not wait for an entry.
 	index         atomic.Uint64
 	queueManagers atomic.Pointer[[]string]
+	members       atomic.Pointer[roster] // as committed
 
 	mu                 sync.Mutex
 	journal            *journal.Journal
@@ -39,6 +40,7 @@ type applier struct {
 func newApplier(checkpoints *checkpointer, fail func(error)) *applier {
 	a := &applier{checkpoints: checkpoints, fail: fail, reconfigured: make(chan struct{}), machine: fsm.New()}
 	a.queueManagers.Store(new([]string))
+	a.members.Store(new(roster))
 	return a
 }
 
@@ -49,6 +51,9 @@ func (a *applier) begin(state *replay.State, j *journal.Journal) {
 	a.journal, a.machine = j, state.Machine
 	a.machine.OmitEvents()
 	a.configuration, a.configurationIndex = state.Configuration, state.ConfigurationIndex
+	if len(state.Configuration) > 0 {
+		a.members.Store(new(rosterOf(raft.DecodeConfiguration(state.Configuration).Servers)))
+	}
 	a.broken.Store(false)
 	a.index.Store(state.Index)
 	a.checkpoints.reset(state)
@@ -128,6 +133,7 @@ func (a *applier) StoreConfiguration(index uint64, configuration raft.Configurat
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.configuration, a.configurationIndex = raft.EncodeConfiguration(configuration), index
+	a.members.Store(new(rosterOf(configuration.Servers)))
 	a.journal.SetCommitted(index)
 }
 

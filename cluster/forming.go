@@ -88,8 +88,9 @@ func decideForming(id memberID, config Config, findings []finding) (self identit
 		}
 	}
 	for _, f := range findings {
-		// Not as a voter: that is a founder, who has the first entry.
-		if m, added := f.report.Members.find(id); added && !m.Voter {
+		// Not as a voter: that is a founder, who has the first entry. And not before the
+		// change is committed: a leader without it would take this node for a removed one.
+		if m, added := f.report.Committed.find(id); added && !m.Voter {
 			return identity{ID: id, Cluster: f.report.Identity.Cluster, Introduced: f.report.Members.peers()}, ""
 		}
 	}

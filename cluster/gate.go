@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -113,9 +114,27 @@ func (g *gate) admit(ctx context.Context, rpc raft.RPC) {
 		}
 		rpc.Command = fromBase(request, g.dir.journal().Base())
 	}
+	switch request := rpc.Command.(type) {
+	case *raft.RequestPreVoteRequest:
+		g.vouchFor(&request.RPCHeader, request.LastLogTerm, request.LastLogIndex)
+	case *raft.RequestVoteRequest:
+		g.vouchFor(&request.RPCHeader, request.LastLogTerm, request.LastLogIndex)
+	}
 	select {
 	case g.admitted <- rpc:
 	case <-ctx.Done():
+	}
+}
+
+// vouchFor gets a hearing for a candidate whose log is ahead of this node's, and so
+// may hold its promotion. Raft refuses any id that it does not know as a voter's,
+// though no other node may be able to win. It uses the id for nothing else: the
+// vote goes to the header's address.
+func (g *gate) vouchFor(candidate *raft.RPCHeader, lastTerm, lastIndex uint64) {
+	j, voters := g.dir.journal(), g.consensus.roster().voters()
+	ahead := cmp.Or(cmp.Compare(lastTerm, j.LastTerm()), cmp.Compare(lastIndex, j.LastIndex())) > 0
+	if ahead && len(voters) > 0 && !voters.has(memberID(candidate.ID)) {
+		candidate.ID = []byte(voters[0].ID)
 	}
 }
 

@@ -6,7 +6,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
+
+	"raftmq/internal/journal"
 )
 
 // grow starts one more empty node, which knows only the first.
@@ -214,4 +218,70 @@ func TestTheBaseComesFromALeaderThatTheFollowerNeverKnew(t *testing.T) {
 	c.wantEqualStates()
 	c.lead(2)
 	k.wantQueue("kept")
+}
+
+// refuseAppends gives a node a disk that is full whenever the function says so.
+func (c *testCluster) refuseAppends(i int, full func() bool) {
+	c.seams[i].beforeAppend = func() error {
+		if full() {
+			return journal.ErrNoSpace
+		}
+		return nil
+	}
+}
+
+func (c *testCluster) wipe(i int) {
+	c.t.Helper()
+	c.kill(i)
+	must(c.t, os.RemoveAll(c.configs[i].DataDir))
+	c.start(i)
+}
+
+func TestAVoterThatMissedAPromotionElectsThePromoted(t *testing.T) {
+	t.Parallel()
+	var lagging atomic.Pointer[Node]
+	c := newCluster(t, 3)
+	c.refuseAppends(2, func() bool { n := lagging.Load(); return n != nil && len(n.roster().voters()) == 2 })
+	c.startAll()
+	c.lead(0)
+	k := c.client("a", time.Minute)
+	k.define()
+	c.settle()
+	lagging.Store(c.nodes[2])
+	c.wipe(1)
+	id := c.nodes[1].dir.stable.identity().ID
+	eventually(t, "the wiped node votes", func() bool { return c.nodes[1].roster().voters().has(id) })
+	k.put("on n1 and n2")
+
+	c.kill(0)
+	lagging.Store(nil)
+	k.wantQueue("on n1 and n2")
+}
+
+func TestAWipedNodeOutlivesTheLeaderThatBeganToAddIt(t *testing.T) {
+	t.Parallel()
+	var full atomic.Bool
+	c := newCluster(t, 5)
+	for i := 1; i <= 3; i++ {
+		c.refuseAppends(i, full.Load)
+	}
+	c.startAll()
+	c.lead(0)
+	c.settle()
+	full.Store(true)
+	c.wipe(4)
+	id := c.nodes[4].dir.stable.identity().ID
+	eventually(t, "the leader alone has added it", func() bool { return c.nodes[0].roster().has(id) })
+	time.Sleep(3 * lastFormingPause) // for the wiped node to see that
+
+	c.kill(0)
+	full.Store(false)
+	eventually(t, "the next leader has given it a vote", func() bool {
+		select {
+		case err := <-c.nodes[4].Failed():
+			t.Fatal(err)
+		default:
+		}
+		return c.nodes[c.leader()].roster().voters().has(id)
+	})
 }

@@ -30,6 +30,7 @@ type report struct {
 	Abstains      bool         `json:"abstains"`
 	NonVoter      bool         `json:"non_voter"`
 	Members       roster       `json:"members"`
+	Committed     roster       `json:"committed"`     // the members, without a change that may yet be undone
 	JournalBytes  int64        `json:"journal_bytes"` // after the entry that the hello names
 	Rules         uint32       `json:"rules"`         // the newest that its build supports
 	Wall          int64        `json:"wall"`
@@ -93,6 +94,7 @@ func (n *Node) report() report {
 		Abstains:      abstains != "",
 		NonVoter:      !status.Voter,
 		Members:       members,
+		Committed:     *n.applier.members.Load(),
 		Rules:         fsm.Rules,
 		Wall:          n.wall().UnixNano(),
 

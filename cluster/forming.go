@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -54,6 +55,11 @@ func (n *Node) form(ctx context.Context) error {
 }
 
 func (n *Node) findCluster(ctx context.Context) (identity, error) {
+	if len(n.config.Peers) == 1 && !n.config.alone() {
+		// It may be the wiped first node of a cluster that has grown, and has nobody to ask.
+		return identity{}, errors.New("the data directory is new, and --peers lists only this node. " +
+			"To join or rejoin a cluster, list one of its members too; to form a cluster of one, start once without --peers")
+	}
 	began, logged := time.Now(), ""
 	for pause := firstFormingPause; ; pause = min(2*pause, lastFormingPause) {
 		var findings []finding

@@ -186,13 +186,25 @@ func TestPressureClearsWithAMargin(t *testing.T) {
 	}
 }
 
-func TestASoleVoterThatLostDataDoesNotServe(t *testing.T) {
+func TestAnEmptyNodeThatListsOnlyItselfFormsNoSecondCluster(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t, 1)
 	c.configs[0].Peers = []Peer{{"n1", freeAddress(t)}}
+	c.start(0)
+	wantError(t, <-c.nodes[0].Failed(), "lists only this node")
+	c.stop(0)
+	c.configs[0].Peers = nil
+	c.start(0)
+	c.leader()
+}
+
+func TestASoleVoterThatLostDataDoesNotServe(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, 1)
 	k := c.startWithBodies()
 	k.put("acknowledged last")
 	c.stop(0)
+	c.configs[0].Peers = []Peer{{"n1", freeAddress(t)}}
 	config, err := c.configs[0].normalised()
 	must(t, err)
 	dir, err := openDataDir(config)

@@ -37,7 +37,8 @@ type Options struct {
 	Args []string
 	// Env, if set, gives further variables for a node.
 	Env func(node int) []string
-	// PeerPort has a cluster of one open its peer port, so that it can grow.
+	// PeerPort has a cluster of one open its peer port, so that it can grow. That
+	// takes a restart, once it has formed.
 	PeerPort bool
 	// SkipRemoved has the cluster go on without a node that has ended because
 	// `members remove` took it out. Otherwise that is a failure like any other.
@@ -53,6 +54,7 @@ type Options struct {
 type Cluster struct {
 	opts      Options
 	temporary bool
+	growing   bool // a cluster of one has its peer port
 	ports     *block
 
 	mu        sync.Mutex
@@ -102,13 +104,20 @@ func (c *Cluster) start(ctx context.Context) (err error) {
 		}
 		c.processes = append(c.processes, p)
 	}
+	if _, err = c.Settle(ctx); err != nil || !c.opts.PeerPort {
+		return err
+	}
+	c.growing = true
+	if err := errors.Join(c.StopAll(), c.Restart(0)); err != nil {
+		return err
+	}
 	_, err = c.Settle(ctx)
 	return err
 }
 
 func (c *Cluster) spawn(i int) (*process, error) {
 	args := []string{"serve", "--exit-with-stdin", "--name", c.Name(i), "--data", c.DataDir(i), "--listen", c.Addresses()[i]}
-	if c.Len() > 1 || c.opts.PeerPort {
+	if c.Len() > 1 || c.growing {
 		args = append(args, "--peers", c.Peers())
 	}
 	for _, name := range c.opts.QueueManagers {

@@ -103,7 +103,10 @@ func (n *Node) fetchBase(ctx context.Context, peer Peer, atLeast uint64) (journa
 	}
 	missing := install.Missing()
 	done, logged := len(live)-len(missing), time.Now()
-	err = s.bodies(missing, true, func(e journal.Extent, body []byte) error {
+	err = s.bodies(missing, true, func(e journal.Extent, body []byte, lacked error) error {
+		if lacked != nil {
+			return lacked
+		}
 		if done++; done%bodiesPerRequest == 0 {
 			n.setTask(fmt.Sprintf("%s: %d of %d bodies", task, done, len(live)))
 			if time.Since(logged) > progressInterval {

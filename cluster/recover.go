@@ -132,8 +132,11 @@ func (n *Node) clearWay(ctx context.Context, cause error) error {
 func (n *Node) mendKnown(ctx context.Context) (left []error) {
 	for repairs := int64(-1); repairs != n.mender.repairs.Load(); {
 		repairs, left = n.mender.repairs.Load(), nil
+		var bodies []*journal.CorruptError
 		for _, damage := range n.dir.journal().Damage() {
-			if n.dir.journal().Stranded(damage.Index) {
+			if damage.Extent != (journal.Extent{}) {
+				bodies = append(bodies, damage)
+			} else if n.dir.journal().Stranded(damage.Index) {
 				left = append(left, fmt.Errorf("%w, and it waits for the repair of the entry before it", damage))
 			} else if err := n.mend(ctx, damage); err != nil {
 				left = append(left, err)
@@ -142,6 +145,7 @@ func (n *Node) mendKnown(ctx context.Context) (left []error) {
 				return left
 			}
 		}
+		left = append(left, n.mendKeptBodies(ctx, bodies)...)
 	}
 	return left
 }

@@ -12,7 +12,6 @@ import (
 
 	"github.com/hashicorp/raft"
 
-	"raftmq/commands"
 	"raftmq/internal/journal"
 	"raftmq/snapshot"
 )
@@ -111,7 +110,7 @@ func damageIn(err error) (*journal.CorruptError, bool) {
 func (n *Node) mend(ctx context.Context, damage *journal.CorruptError) (err error) {
 	switch {
 	case damage.Extent != (journal.Extent{}):
-		_, err = n.mendBody(ctx, damage.Extent)
+		err = n.mendBodies(ctx, []journal.Extent{damage.Extent})
 	case damage.Index != 0:
 		err = n.mendEntry(ctx, damage.Index)
 	default:
@@ -162,53 +161,6 @@ func copyEntries(s *storeConn, j *journal.Journal, first uint64) (int, error) {
 		err = lacking(err.Error())
 	}
 	return copied, err
-}
-
-// mendBody fetches one body. It is written back if it is kept on its own, at or
-// before the base; a later one is mended with its entry.
-func (n *Node) mendBody(ctx context.Context, extent journal.Extent) (body []byte, err error) {
-	n.mender.one.Lock()
-	defer n.mender.one.Unlock()
-	err = n.fetch(ctx, func(s *storeConn) error {
-		return s.bodies([]journal.Extent{extent}, false, func(_ journal.Extent, fetched []byte) error {
-			body = slices.Clone(fetched)
-			return nil
-		})
-	})
-	if j := n.dir.journal(); err == nil && extent.Index <= j.Base().Index {
-		if err = j.RepairExtent(extent, body); err == nil {
-			n.repaired("body", extent.Index)
-		}
-	}
-	return body, err
-}
-
-// ReadBody returns the bytes of an extent, checked. They must not be changed.
-// Damaged ones are first repaired from a peer; if none has them, it fails.
-func (n *Node) ReadBody(extent commands.Extent) ([]byte, error) {
-	return n.readBody(journal.Extent(extent))
-}
-
-func (n *Node) readBody(e journal.Extent) ([]byte, error) {
-	j := n.dir.journal()
-	body, err := j.ReadExtent(e.Index, e.Offset, e.Length, e.Sum)
-	if err == nil {
-		return body, nil
-	}
-	damage, ok := damageIn(err)
-	if !ok {
-		return nil, fmt.Errorf("reading a message body from entry %d: %w", e.Index, err)
-	}
-	if e.Index > j.Base().Index && n.mendEntry(n.running, e.Index) == nil {
-		if body, err := j.ReadExtent(e.Index, e.Offset, e.Length, e.Sum); err == nil {
-			return body, nil
-		}
-	}
-	// A peer may have the body although it has dropped, or damaged, the rest of the entry.
-	if body, err = n.mendBody(n.running, e); body != nil {
-		return body, nil
-	}
-	return nil, fmt.Errorf("%w, and %w", damage, err)
 }
 
 // mending runs a read of the journal, and once more if it met damage that a peer could repair.

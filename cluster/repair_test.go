@@ -326,6 +326,42 @@ func TestARunOfLostEntriesIsRepairedTogetherOrWaitsTogether(t *testing.T) {
 	}
 }
 
+func TestLostKeptBodiesAreRepairedTogetherFromWhoeverHasEach(t *testing.T) {
+	t.Parallel()
+	const lost = 150
+	c := limitedCluster(t, 3)
+	k := c.startWithBodies()
+	want := slices.Clone(rotten)
+	for i := range lost - len(rotten) {
+		want = append(want, fmt.Sprintf("kept body %03d", i))
+	}
+	k.put(want[len(rotten):]...)
+	k.outgrow(0, 1, 2) // which ends their segment
+	k.outgrow(0, 1, 2)
+	for _, node := range c.nodes {
+		eventually(t, "the bodies have a file of their own", func() bool {
+			_, err := os.Stat(filepath.Join(node.config.DataDir, replay.JournalDir, "00000000000000000001.seg"))
+			return errors.Is(err, os.ErrNotExist)
+		})
+		defer node.PinHistory()()
+	}
+	files, err := filepath.Glob(filepath.Join(c.configs[0].DataDir, replay.JournalDir, "*.bodies"))
+	must(t, err)
+	for _, path := range files {
+		must(t, os.Truncate(path, 0))
+	}
+	c.rot(1, rotten[0])
+	c.rot(2, rotten[1])
+
+	c.wantScrub(0, lost, lost)
+	if streams := strings.Count(c.log.String(), "n1: repaired a damaged body"); streams == 0 || streams > 3 {
+		t.Errorf("%d bodies were repaired in %d batches", lost, streams)
+	}
+	c.wantScrub(0, 0, 0)
+	c.lead(0)
+	k.wantQueue(want...)
+}
+
 // isolate writes a stopped node's journal anew, with the entries from first to last
 // in a segment of their own. It returns that file, and where each of them begins.
 func (c *testCluster) isolate(i int, first, last uint64) (path string, offsets []int64) {

@@ -23,6 +23,9 @@ const (
 	scrubStrideBytes = 1 << 20
 	// mendInterval is how often known damage is tried again, as peers come back.
 	mendInterval = 2 * time.Second
+	// scrubMendStride is how much damage a scrub finds between repairs. The journal's
+	// list of it has room for four times as much.
+	scrubMendStride = 1 << 14
 	// maxScrubProblems keeps the report of a ruined disk readable.
 	maxScrubProblems = 100
 )
@@ -64,6 +67,9 @@ func (n *Node) scrub(ctx context.Context, pace func(bytes int)) (report ScrubRep
 			n.mender.repairs.Add(1)
 		} else if damage.Index == 0 {
 			left = append(left, damage)
+		}
+		if report.Found%scrubMendStride == 0 {
+			n.mendKnown(ctx) // what is left is tried again at the end
 		}
 	}
 	left = append(left, n.mendKnown(ctx)...)

@@ -69,7 +69,7 @@ func sendEntries(s *storeConn, j *journal.Journal, first, last uint64) error {
 	}
 	sent := len(record.Data)
 	for entry, damage := range j.Scan(first+1, min(last, committed, first+entriesPerRequest-1)) {
-		if damage != nil || sent >= entryBytesPerRequest {
+		if damage != nil || sent >= repairBytesPerRequest {
 			break
 		}
 		if err := s.sendEntry(journal.Copy{Record: entry.Record, Chain: entry.Chain, Committed: true}); err != nil {

@@ -34,9 +34,9 @@ const (
 	storeSilence = time.Minute
 	// bodiesPerRequest makes the round trips for a million bodies a few hundred.
 	bodiesPerRequest = 4096
-	// An answer ends at the entry that reaches either of these.
-	entriesPerRequest    = 4096
-	entryBytesPerRequest = 1 << 20
+	// A repair's answer ends at the entry or body that reaches its number, or these bytes.
+	entriesPerRequest     = 4096
+	repairBytesPerRequest = 1 << 20
 
 	extentBytes      = 20
 	entryHeaderBytes = 8 + 1 + 1 + len(journal.Hash{})
@@ -197,7 +197,8 @@ func (s *storeConn) entries(first, last uint64) (copies []journal.Copy, err erro
 }
 
 // bodies hands each body to take, checked, in order. It is valid until take returns.
-func (s *storeConn) bodies(extents []journal.Extent, mend bool, take func(journal.Extent, []byte) error) error {
+// For one that the peer lacks, take gets its word instead, and may go on.
+func (s *storeConn) bodies(extents []journal.Extent, mend bool, take func(e journal.Extent, body []byte, lacked error) error) error {
 	var packed []byte
 	for batch := range slices.Chunk(extents, bodiesPerRequest) {
 		packed = packed[:0]
@@ -215,8 +216,8 @@ func (s *storeConn) bodies(extents []journal.Extent, mend bool, take func(journa
 			if err == nil && (len(body) != int(e.Length) || binary.BigEndian.Uint32(s.header[5:]) != e.Sum) {
 				err = errors.New("it sent other bytes")
 			}
-			if err == nil {
-				err = take(e, body)
+			if err == nil || errors.As(err, new(lacking)) {
+				err = take(e, body, err)
 			}
 			if err != nil {
 				return fmt.Errorf("a body in entry %d: %w", e.Index, err)

@@ -325,53 +325,6 @@ func (j *Journal) unrivalled(c Copy) bool {
 
 func (c Copy) link() link { return link{c.Index, c.Term, c.Chain} }
 
-// RepairExtent writes a peer's copy of a kept body over this journal's, if it has
-// the extent's checksum, and else fails with ErrMismatch.
-func (j *Journal) RepairExtent(e Extent, body []byte) error {
-	if !e.matches(body) {
-		return fmt.Errorf("%w: a body of entry %d does not match its checksum", ErrMismatch, e.Index)
-	}
-	j.keeping.Lock()
-	defer j.keeping.Unlock()
-	if err := j.changeable(); err != nil {
-		return err
-	}
-	base := j.currentBase()
-	if e.Index > base.index {
-		return fmt.Errorf("entry %d is after the journal's base, and must be repaired whole", e.Index)
-	}
-	p := base.partOf(e.Index)
-	position, err := j.checkedPosition(p, e)
-	if err != nil {
-		return err
-	}
-	f, err := j.options.disk.Open(p.bodiesPath(j.dir), os.O_WRONLY|os.O_CREATE)
-	if err != nil {
-		return noSpace(err)
-	}
-	if err := errors.Join(j.overwrite(f, body, position), f.Close(), j.options.disk.SyncDir(j.dir)); err != nil {
-		return err
-	}
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	delete(j.damage, damageKey{e.Index, e})
-	return nil
-}
-
-func (j *Journal) checkedPosition(p *part, e Extent) (int64, error) {
-	if p == nil {
-		return 0, notKept(e)
-	}
-	if p.Table != 0 {
-		return j.lookUp(p, e)
-	}
-	rows, err := j.locateExtents(p, []Extent{e})
-	if err == nil && rows[0].position == unknownPosition {
-		return 0, fmt.Errorf("cannot repair a body of entry %d until the base is set again: its place is lost", e.Index)
-	}
-	return rows[0].position, err
-}
-
 func (j *Journal) overwrite(f file, b []byte, offset int64) error {
 	if err := j.withReserve(func() error { return write(f, b, offset) }); err != nil {
 		return err

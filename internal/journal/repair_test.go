@@ -28,13 +28,18 @@ func committedCopies(log []Record) (copies []Copy) {
 	return copies
 }
 
+func repairBody(j *Journal, e Extent, data []byte) error {
+	_, err := j.RepairBodies(Body{e, data})
+	return err
+}
+
 // repairAll plays a peer that has log, and leaves no damage.
 func repairAll(t tester, j *Journal, log []Record) {
 	t.Helper()
 	scrub(j)
 	for _, damage := range j.Damage() {
 		if e := damage.Extent; e != (Extent{}) {
-			must(t, j.RepairExtent(e, bodyOf(log, e)))
+			must(t, repairBody(j, e, bodyOf(log, e)))
 		} else {
 			must(t, repair(j, log[damage.Index-1], linkAt(log, damage.Index).Chain))
 		}
@@ -161,7 +166,7 @@ func TestWrongCopiesAreRefused(t *testing.T) {
 			"another entry":           repair(j, other[7], linkAt(other, 8).Chain),
 			"other data, right chain": repair(j, other[7], linkAt(log, 8).Chain),
 			"another size":            repair(j, record(8, 1, 31), linkAt(log, 8).Chain),
-			"another body":            j.RepairExtent(live[0], bodyOf(log, live[1])),
+			"another body":            repairBody(j, live[0], bodyOf(log, live[1])),
 		} {
 			if !errors.Is(err, ErrMismatch) {
 				t.Errorf("%s: %v", name, err)

@@ -42,8 +42,9 @@ const (
 	// windowBytes bounds the memory of unanswered commands, but for the last
 	// one let in, which may be of any size.
 	windowBytes = 8 << 20
-	// Frames are cut from slabs, to spare an allocation for each.
-	slabBytes = 64 << 10
+	// Frames are cut from slabs, to spare an allocation for each. The slabs double
+	// up to this size, so that a quiet connection holds little.
+	maxSlabBytes = 64 << 10
 	// maxInlineBody is the longest body that is copied into a slab, and so with
 	// Conn.mu held.
 	maxInlineBody = 4 << 10
@@ -67,9 +68,10 @@ type outbound struct {
 	inFlightBytes int
 	room          chan struct{} // made by a caller that waits for the window
 
-	slab     []byte
-	envelope commands.Envelope // these two are reused, to spare allocations
-	put      commands.Put
+	slab      []byte
+	slabBytes int
+	envelope  commands.Envelope // these two are reused, to spare allocations
+	put       commands.Put
 }
 
 // request is an encoded frame. Its bytes never change, so a command confirms
@@ -151,8 +153,9 @@ func (c *Conn) encode(r request, cmd commands.Command, body []byte) request {
 	if len(body) > maxInlineBody {
 		body, r.tail = nil, body
 	}
-	if cap(c.slab) < usualHeadBytes+len(body) {
-		c.slab = make([]byte, 0, slabBytes)
+	if need := usualHeadBytes + len(body); cap(c.slab) < need {
+		c.slabBytes = min(2*max(c.slabBytes, need), maxSlabBytes)
+		c.slab = make([]byte, 0, c.slabBytes)
 	}
 	c.envelope = commands.Envelope{Seq: r.seq, Confirm: r.confirm, Command: cmd, Body: body}
 	r.head = wire.AppendRequest(c.slab, &c.envelope, len(r.tail))

@@ -1,11 +1,11 @@
 package commands
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"slices"
 
 	"raftmq/internal/pack"
 )
@@ -122,7 +122,7 @@ func (b *Batch) Seal(wall, clock int64) []byte {
 	binary.BigEndian.PutUint64(header[1:], uint64(wall))
 	binary.BigEndian.PutUint64(header[9:], uint64(clock))
 	binary.BigEndian.PutUint32(header[17:], uint32(len(b.commands)))
-	data := slices.Concat(header[:], b.commands, b.bodies)
+	data := bytes.Join([][]byte{header[:], b.commands, b.bodies}, nil) // which does not zero it first
 	*b = Batch{commands: b.commands[:0], bodies: b.bodies[:0]}
 	return data
 }

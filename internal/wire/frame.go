@@ -38,8 +38,13 @@ const (
 	MaxReplyBytes = 2 * commands.MaxPage * commands.MaxPropertiesBytes
 )
 
-// BufferBytes is how much of a socket's traffic one system call may carry.
-const BufferBytes = 64 << 10
+const (
+	// BufferBytes is how much of a socket's traffic one system call may carry.
+	BufferBytes = 64 << 10
+	// A socket's buffers stay this small until they fill, so that thousands of
+	// quiet ones cost little.
+	firstBufferBytes = 4 << 10
+)
 
 const headerBytes = 5
 
@@ -86,7 +91,7 @@ type Reader struct {
 // NewReader returns a Reader that buffers r.
 func NewReader(r io.Reader) *Reader {
 	reader := &Reader{source: source{Reader: r}}
-	reader.in = bufio.NewReaderSize(&reader.source, BufferBytes)
+	reader.in = bufio.NewReaderSize(&reader.source, firstBufferBytes)
 	return reader
 }
 
@@ -96,11 +101,13 @@ func (r *Reader) OnRead(heard func()) { r.source.heard = heard }
 
 type source struct {
 	io.Reader
-	heard func()
+	heard  func()
+	filled bool // a read has taken all the room that it was given
 }
 
 func (s *source) Read(p []byte) (int, error) {
 	n, err := s.Reader.Read(p)
+	s.filled = s.filled || n == len(p)
 	if n > 0 && s.heard != nil {
 		s.heard()
 	}
@@ -122,6 +129,10 @@ func (r *Reader) Next(limit int) (Type, []byte, error) {
 }
 
 func (r *Reader) take(n int) ([]byte, error) {
+	if r.in.Size() < BufferBytes && (r.source.filled || n > r.in.Size()) {
+		// The small buffer gives up what it holds, and longer reads then pass it by.
+		r.in = bufio.NewReaderSize(r.in, BufferBytes)
+	}
 	if n <= r.in.Size() {
 		data, err := r.in.Peek(n)
 		if err != nil {
@@ -151,14 +162,32 @@ func (r *Reader) Ready() bool {
 // Writer gathers frames until Flush, or until its buffer is full. After an
 // error it does nothing, and every call returns that error.
 type Writer struct {
-	*bufio.Writer
+	sink io.Writer
+	out  *bufio.Writer
 }
 
 // NewWriter returns a Writer that buffers w.
-func NewWriter(w io.Writer) Writer { return Writer{bufio.NewWriterSize(w, BufferBytes)} }
+func NewWriter(w io.Writer) *Writer { return &Writer{w, bufio.NewWriterSize(w, firstBufferBytes)} }
+
+// Write adds bytes that are framed already.
+func (w *Writer) Write(p []byte) (int, error) {
+	if len(p) > w.out.Available() && w.out.Size() < BufferBytes {
+		if err := w.out.Flush(); err != nil {
+			return 0, err
+		}
+		w.out = bufio.NewWriterSize(w.sink, BufferBytes)
+	}
+	return w.out.Write(p)
+}
+
+// AvailableBuffer returns an empty slice to append to, and then pass to Write.
+func (w *Writer) AvailableBuffer() []byte { return w.out.AvailableBuffer() }
+
+// Flush sends what has gathered.
+func (w *Writer) Flush() error { return w.out.Flush() }
 
 // Frame writes one frame.
-func (w Writer) Frame(t Type, payload []byte) error {
+func (w *Writer) Frame(t Type, payload []byte) error {
 	if _, err := w.Write(appendHeader(w.AvailableBuffer(), t, len(payload))); err != nil {
 		return err
 	}
@@ -167,7 +196,7 @@ func (w Writer) Frame(t Type, payload []byte) error {
 }
 
 // Reply writes a reply. The caller writes its bodies next.
-func (w Writer) Reply(reply *commands.Reply) error {
+func (w *Writer) Reply(reply *commands.Reply) error {
 	frame := commands.AppendReply(appendHeader(w.AvailableBuffer(), TypeReply, 0), reply)
 	setLength(frame, 0)
 	_, err := w.Write(frame)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"time"
 
@@ -105,7 +106,7 @@ func (n *Connect) Check() *commands.Refusal {
 }
 
 // Send writes a record and flushes it.
-func (w Writer) Send(record Record) error {
+func (w *Writer) Send(record Record) error {
 	if err := w.Frame(record.frameType(), pack.Append(nil, record.fields)); err != nil {
 		return err
 	}
@@ -149,7 +150,7 @@ func (r *Reader) Expect(record Record) error {
 type Socket struct {
 	Conn     net.Conn
 	In       *Reader
-	Out      Writer
+	Out      *Writer
 	Address  string
 	Greeting Greeting
 }
@@ -165,7 +166,7 @@ func Dial(ctx context.Context, address string) (*Socket, error) {
 	}
 	s := &Socket{Conn: conn, In: NewReader(conn), Out: NewWriter(conn), Address: address}
 	stop := context.AfterFunc(ctx, func() { conn.Close() })
-	if _, err = s.Out.WriteString(Magic); err == nil {
+	if _, err = io.WriteString(s.Out, Magic); err == nil {
 		err = s.Greet()
 	}
 	if !stop() {

@@ -9,6 +9,8 @@ import (
 	"testing/iotest"
 	"time"
 
+	"pgregory.net/rapid"
+
 	"raftmq/commands"
 	"raftmq/mq"
 )
@@ -28,7 +30,7 @@ func zero(record Record) Record {
 	return reflect.New(reflect.TypeOf(record).Elem()).Interface().(Record)
 }
 
-func encode(t testing.TB, write func(Writer) error) []byte {
+func encode(t testing.TB, write func(*Writer) error) []byte {
 	t.Helper()
 	var data bytes.Buffer
 	w := NewWriter(&data)
@@ -40,11 +42,38 @@ func encode(t testing.TB, write func(Writer) error) []byte {
 
 func TestRecordsRoundTrip(t *testing.T) {
 	for _, want := range records() {
-		data, got := encode(t, func(w Writer) error { return w.Send(want) }), zero(want)
+		data, got := encode(t, func(w *Writer) error { return w.Send(want) }), zero(want)
 		if err := NewReader(iotest.OneByteReader(bytes.NewReader(data))).Expect(got); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("got %+v and error %v, want %+v", got, err, want)
 		}
 	}
+}
+
+func TestBuffersGrowOnlyWhenTheyFill(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var socket bytes.Buffer
+		w, r := NewWriter(&socket), NewReader(&socket)
+		sizes := rapid.OneOf(rapid.IntRange(0, 1000), rapid.IntRange(firstBufferBytes-20, firstBufferBytes+20), rapid.IntRange(0, 2*BufferBytes))
+		longest := 0
+		for _, burst := range rapid.SliceOf(rapid.SliceOfN(sizes, 1, 6)).Draw(t, "bursts") {
+			payload := func(i int) []byte { return bytes.Repeat([]byte{byte(i)}, burst[i]) }
+			for i := range burst {
+				_ = w.Frame(TypeBody, payload(i)) // Flush returns the error
+			}
+			if err := w.Flush(); err != nil {
+				t.Fatal(err)
+			}
+			longest = max(longest, socket.Len())
+			for i := range burst {
+				if _, got, err := r.Next(MaxRequestBytes); err != nil || !bytes.Equal(got, payload(i)) {
+					t.Fatalf("frame %d of %v came back with %d bytes and error %v", i, burst, len(got), err)
+				}
+			}
+			if (w.out.Size() == BufferBytes) != (longest > firstBufferBytes) || (r.in.Size() == BufferBytes) != (longest >= firstBufferBytes) {
+				t.Fatalf("after a burst of %d bytes the writer has a buffer of %d, and the reader one of %d", longest, w.out.Size(), r.in.Size())
+			}
+		}
+	})
 }
 
 func TestOversizedFrameIsRefusedUnread(t *testing.T) {
@@ -83,7 +112,7 @@ func replyWith(t testing.TB, lengths []int, pieces ...piece) []byte {
 	for _, length := range lengths {
 		reply.Messages = append(reply.Messages, commands.Stored{Length: length})
 	}
-	return encode(t, func(w Writer) error {
+	return encode(t, func(w *Writer) error {
 		err := w.Reply(reply)
 		for _, p := range pieces {
 			err = errors.Join(err, w.Frame(p.t, []byte(p.data)))
@@ -135,7 +164,7 @@ func TestBodies(t *testing.T) {
 // is whole.
 func FuzzFrames(f *testing.F) {
 	for _, record := range records() {
-		f.Add(encode(f, func(w Writer) error { return w.Send(record) }))
+		f.Add(encode(f, func(w *Writer) error { return w.Send(record) }))
 	}
 	f.Add(replyWith(f, []int{2, 2}, piece{TypeBody, "ab"}, piece{TypeDamaged, "rot"}))
 	f.Add(AppendRequest(nil, &commands.Envelope{Seq: 1, Command: &commands.Put{Queue: "Q"}, Body: []byte("body")}, 0))
@@ -153,7 +182,7 @@ func FuzzFrames(f *testing.F) {
 func checkFrame(t *testing.T, r *Reader, frameType Type, payload []byte) {
 	for _, example := range records() {
 		if record, again := zero(example), zero(example); Decode(frameType, payload, record) == nil {
-			encoded := encode(t, func(w Writer) error { return w.Send(record) })
+			encoded := encode(t, func(w *Writer) error { return w.Send(record) })
 			if err := Decode(frameType, encoded[headerBytes:], again); err != nil || !reflect.DeepEqual(record, again) {
 				t.Fatalf("%+v came back as %+v, with error %v", record, again, err)
 			}

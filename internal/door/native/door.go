@@ -52,7 +52,7 @@ type socket struct {
 	*Door
 	conn    net.Conn
 	in      *wire.Reader
-	out     wire.Writer
+	out     *wire.Writer
 	address string // the client's
 	relayed bool
 }

@@ -55,7 +55,7 @@ func (s *socket) relay(ctx context.Context, conn net.Conn, connect *wire.Connect
 }
 
 // pump copies frames until one side fails.
-func pump(in *wire.Reader, out wire.Writer, limit int) (readErr, writeErr error) {
+func pump(in *wire.Reader, out *wire.Writer, limit int) (readErr, writeErr error) {
 	for {
 		t, payload, err := in.Next(limit)
 		if err != nil {

@@ -87,7 +87,7 @@ func write(dir string, meta *Meta, state func(io.Writer) error) error {
 }
 
 func fill(f seam.File, meta *Meta, state func(io.Writer) error) error {
-	w := io.NewOffsetWriter(f, 0)
+	w := &syncingWriter{file: f}
 	// The digest is known last, so the head is written twice, at the same size.
 	if err := writeHead(w, meta); err != nil {
 		return err
@@ -112,6 +112,23 @@ func fill(f seam.File, meta *Meta, state func(io.Writer) error) error {
 		return err
 	}
 	return f.SyncData()
+}
+
+// syncEveryBytes keeps the journal's syncs from waiting behind a whole checkpoint.
+const syncEveryBytes = 4 << 20
+
+// syncingWriter fills a file from its start, and syncs as it goes.
+type syncingWriter struct {
+	file            seam.File
+	written, synced int64
+}
+
+func (w *syncingWriter) Write(p []byte) (int, error) {
+	n, err := w.file.WriteAt(p, w.written)
+	if w.written += int64(n); err == nil && w.written-w.synced >= syncEveryBytes {
+		w.synced, err = w.written, w.file.SyncData()
+	}
+	return n, err
 }
 
 // List describes the checkpoints in dir, oldest first, from their first bytes. A

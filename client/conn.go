@@ -31,6 +31,7 @@ import (
 // replicated state, and outlasts any socket or node.
 type Conn struct {
 	addresses []string
+	surveys   *surveyLine
 	config    connectConfig
 	life      context.Context // ends when err is set
 	end       context.CancelFunc
@@ -74,6 +75,7 @@ func Connect(ctx context.Context, servers string, opts ...ConnectOption) (*Conn,
 	}
 	c := &Conn{
 		addresses: addresses,
+		surveys:   surveyLineOf(addresses),
 		config:    config,
 		welcomed:  make(chan struct{}),
 		stopped:   make(chan struct{}),

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"context"
 	"fmt"
 	"time"
 
@@ -16,6 +17,8 @@ const (
 	// minSurveyGrace is the least time that slower nodes get once one has
 	// answered.
 	minSurveyGrace = 25 * time.Millisecond
+	// turnWait is how often a connection that waits to survey learns how others fare.
+	turnWait = time.Second
 	// noticeAfter is how long an outage lasts before it is worth telling of.
 	noticeAfter = 2 * time.Second
 )
@@ -26,24 +29,48 @@ func (c *Conn) run() {
 	var socket *wire.Socket
 	var sought wire.Sought
 	for c.life.Err() == nil {
+		if socket == nil {
+			socket = c.findNode(sought)
+			continue
+		}
+		sought = wire.Sought{Cluster: socket.Greeting.Cluster, Term: socket.Greeting.Term}
 		var cause *mq.Error
-		if socket == nil {
-			socket, cause = wire.Survey(c.life, c.addresses, sought, minSurveyGrace+2*c.retryDelay())
-		}
-		if socket != nil {
-			sought = wire.Sought{Cluster: socket.Greeting.Cluster, Term: socket.Greeting.Term}
-			socket, cause = c.serve(socket)
-		}
-		c.noteOutage(cause)
-		if socket == nil {
-			select {
-			case <-time.After(c.retryDelay()):
-			case <-c.life.Done():
-			}
+		socket, cause = c.serve(socket)
+		if c.noteOutage(cause); socket == nil {
+			c.pause()
 		}
 	}
 	if socket != nil {
 		socket.Conn.Close()
+	}
+}
+
+// findNode surveys until a node knows a leader, and keeps its turn meanwhile. If
+// no turn comes soon, it returns nil, and takes on the cause that the others found.
+func (c *Conn) findNode(sought wire.Sought) *wire.Socket {
+	waiting, cancel := context.WithTimeout(c.life, turnWait)
+	defer cancel()
+	if !c.surveys.enter(waiting) {
+		if cause := c.surveys.cause.Load(); cause != nil {
+			c.noteOutage(cause)
+		}
+		return nil
+	}
+	defer c.surveys.leave()
+	for ; c.life.Err() == nil; c.pause() {
+		socket, cause := wire.Survey(c.life, c.addresses, sought, minSurveyGrace+2*c.retryDelay())
+		if c.surveys.cause.Store(cause); socket != nil {
+			return socket
+		}
+		c.noteOutage(cause)
+	}
+	return nil
+}
+
+func (c *Conn) pause() {
+	select {
+	case <-time.After(c.retryDelay()):
+	case <-c.life.Done():
 	}
 }
 

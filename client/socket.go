@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -17,8 +16,10 @@ import (
 const (
 	// watchInterval is how often a socket's health is looked at.
 	watchInterval = 50 * time.Millisecond
-	// idlePing is the longest that a socket goes with nothing written or heard.
-	idlePing = time.Second
+	// waitingPing is the longest that a socket goes with nothing written or heard
+	// while a call or a consumer waits on it. Otherwise only the lease is at stake.
+	waitingPing = time.Second
+	idlePing    = 5 * time.Second
 	// Some commands have no prompt answer, so silence after one earns a ping
 	// first, and only then suspicion.
 	pingAfter    = 150 * time.Millisecond
@@ -30,6 +31,8 @@ const (
 	// less and less often.
 	firstSeek = 200 * time.Millisecond
 	lastSeek  = 30 * time.Second
+	// surveyTimeout bounds a look for a better node.
+	surveyTimeout = time.Second
 )
 
 // link is one socket's service of a connection: a reader, a writer once the
@@ -236,6 +239,10 @@ func (l *link) check(p *pulse) bool {
 	heard, wrote := l.heard.Swap(false), l.wrote.Swap(false)
 	c.mu.Lock()
 	lease, answered := c.lease, heard && len(c.pending) == 0
+	longestQuiet := idlePing
+	if len(c.calls)+len(c.reads)+len(c.consumers) > 0 {
+		longestQuiet = waitingPing
+	}
 	if heard && welcomed {
 		c.endOutage()
 	}
@@ -252,7 +259,7 @@ func (l *link) check(p *pulse) bool {
 	if wrote || !welcomed {
 		p.sinceWrote, p.expecting = 0, !answered || !welcomed
 	}
-	p.pingEvery = min(idlePing, lease/5)
+	p.pingEvery = min(longestQuiet, lease/5)
 	if p.sinceWrote >= p.pingEvery || !p.pinged && (p.sinceHeard >= p.pingEvery || p.silence >= pingAfter) {
 		p.sinceWrote, p.expecting, p.pinged = 0, true, true
 		l.pingDue.Store(true)
@@ -276,12 +283,16 @@ func (l *link) check(p *pulse) bool {
 // itself in place of a follower; or else nil.
 func (l *link) findBetter(found chan<- *wire.Socket) {
 	present := l.socket.Greeting
-	question := surveyQuestion{strings.Join(l.conn.addresses, ","), present.Term, present.Leads}
+	question := surveyQuestion{l.conn.surveys.servers, present.Term, present.Leads}
 	found <- shareSurvey(l.ctx, question, l.survey)
 }
 
 func (l *link) survey() *wire.Socket {
-	ctx, cancel := context.WithTimeout(l.ctx, idlePing)
+	if !l.conn.surveys.enter(l.ctx) {
+		return nil
+	}
+	defer l.conn.surveys.leave()
+	ctx, cancel := context.WithTimeout(l.ctx, surveyTimeout)
 	defer cancel()
 	present := l.socket.Greeting
 	socket, _ := wire.Survey(ctx, l.conn.addresses, wire.Sought{Cluster: present.Cluster, Term: present.Term + 1}, 4*minSurveyGrace)

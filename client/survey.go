@@ -2,10 +2,45 @@ package client
 
 import (
 	"context"
+	"strings"
 	"sync"
+	"sync/atomic"
 
 	"raftmq/internal/wire"
+	"raftmq/mq"
 )
+
+// maxSurveys is how many of a process's connections dial the same servers at once.
+// If thousands did when they lose a leader, no node would get the time to be the next.
+const maxSurveys = 128
+
+// surveyLine is where a process's connections to the same servers wait their turn.
+type surveyLine struct {
+	servers string
+	turns   chan struct{}
+	cause   atomic.Pointer[mq.Error] // why the latest survey found no node, if it found none
+}
+
+// surveyLines has the *surveyLine for each list of servers.
+var surveyLines sync.Map
+
+func surveyLineOf(addresses []string) *surveyLine {
+	servers := strings.Join(addresses, ",")
+	line, _ := surveyLines.LoadOrStore(servers, &surveyLine{servers: servers, turns: make(chan struct{}, maxSurveys)})
+	return line.(*surveyLine)
+}
+
+// enter waits for a turn, and reports false if ctx ends first.
+func (l *surveyLine) enter(ctx context.Context) bool {
+	select {
+	case l.turns <- struct{}{}:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+func (l *surveyLine) leave() { <-l.turns }
 
 // surveyQuestion asks whether some servers have a better node than one in that
 // term and role.

@@ -40,14 +40,15 @@ var (
 
 // Node is a running member of a cluster. It is safe for concurrent use.
 type Node struct {
-	config  Config
-	log     hclog.Logger
-	wall    func() time.Time
-	seams   seams
-	dir     *dataDir
-	applier *applier
-	port    *peerPort
-	relayed chan Relay
+	config     Config
+	log        hclog.Logger
+	wall       func() time.Time
+	seams      seams
+	dir        *dataDir
+	applier    *applier
+	port       *peerPort
+	relayed    chan Relay
+	relayDials chan struct{} // one for each that is under way
 
 	consensus atomic.Pointer[consensus] // nil until the cluster has formed
 	reign     atomic.Pointer[reign]     // nil unless this node leads and is ready
@@ -118,7 +119,8 @@ func start(config Config, seams seams) (*Node, error) {
 
 	n := &Node{
 		config: config, log: config.Logger, wall: seams.wall, seams: seams, dir: dir, port: port,
-		relayed: make(chan Relay), news: make(chan struct{}, 1), failed: make(chan error, 1),
+		relayed: make(chan Relay), relayDials: make(chan struct{}, maxRelayDials),
+		news: make(chan struct{}, 1), failed: make(chan error, 1),
 	}
 	n.running, n.halt = context.WithCancel(context.Background())
 	n.serving, n.retire = context.WithCancel(n.running)

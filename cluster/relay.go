@@ -7,9 +7,14 @@ import (
 	"time"
 )
 
-// relayWait bounds a relayed client's wait for a new leader to become ready,
-// and for its door. It is within the dialler's handshakeTimeout.
-const relayWait = time.Second
+const (
+	// relayWait bounds a relayed client's wait for a new leader to become ready,
+	// and for its door. It is within the dialler's handshakeTimeout.
+	relayWait = time.Second
+	// maxRelayDials keeps all the clients that waited for a leader from falling on it
+	// at once, and from crowding Raft's streams out of its maxHandshakes.
+	maxRelayDials = 64
+)
 
 // Relay is the byte stream of a client that is connected to another node.
 type Relay struct {
@@ -26,6 +31,12 @@ func (n *Node) DialLeader(ctx context.Context, clientAddress string) (net.Conn, 
 	leader, ok := n.leader.other()
 	if !ok {
 		return nil, ErrNoLeader
+	}
+	select {
+	case n.relayDials <- struct{}{}:
+		defer func() { <-n.relayDials }()
+	case <-ctx.Done():
+		return nil, fmt.Errorf("relaying to the leader, %s: %d other clients are being put through", leader.name(), maxRelayDials)
 	}
 	conn, _, err := n.dial(ctx, hello{Kind: relayStream, To: leader, Client: clientAddress})
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"runtime"
 	"strings"
 	"time"
 
@@ -12,7 +13,7 @@ import (
 )
 
 const (
-	// maxSockets bounds the memory of socket buffers, at about 2 GiB.
+	// maxSockets bounds the memory of socket buffers, at about 2 GiB if all are busy.
 	maxSockets = 16384
 	// acceptPause lets a shortage of file descriptors pass.
 	acceptPause = 100 * time.Millisecond
@@ -29,6 +30,8 @@ func (s *Server) acceptClients(ctx context.Context) {
 			time.Sleep(acceptPause)
 		default:
 			s.admit(conn, func() { s.route(ctx, conn) })
+			// A crowd then waits in the listener's backlog, and not in front of Raft's goroutines.
+			runtime.Gosched()
 		}
 	}
 }

@@ -1,11 +1,18 @@
 package client
 
 import (
+	"context"
+	"errors"
+	"net"
+	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"raftmq/internal/wire"
+	"raftmq/mq"
 )
 
 func TestConnectionsShareASurveyThatFindsNothing(t *testing.T) {
@@ -37,4 +44,54 @@ func TestConnectionsShareASurveyThatFindsNothing(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestOnlySoManyConnectionsDialAtOnce(t *testing.T) {
+	mute, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer mute.Close()
+	var connecting sync.WaitGroup
+	defer connecting.Wait()
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	for range 2 * maxSurveys {
+		connecting.Go(func() {
+			if _, err := Connect(ctx, mute.Addr().String()); !errors.Is(err, mq.HostNotAvailable) {
+				t.Errorf("got %v from a node that never greets", err)
+			}
+		})
+	}
+	for range maxSurveys {
+		socket, err := mute.Accept()
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer socket.Close()
+	}
+	if err := mute.SetDeadline(time.Now().Add(100 * time.Millisecond)); err != nil {
+		t.Fatal(err)
+	}
+	if socket, err := mute.Accept(); err == nil {
+		socket.Close()
+		t.Errorf("more than %d connections dialled", maxSurveys)
+	}
+}
+
+func TestAConnectionThatGetsNoTurnReportsWhatOthersFound(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const server = "127.0.0.1:0"
+		line := surveyLineOf([]string{server})
+		defer surveyLines.Delete(server)
+		for range maxSurveys {
+			line.enter(t.Context())
+		}
+		line.cause.Store(&mq.Error{Reason: mq.QueueManagerNotAvailable, Detail: "no quorum"})
+		ctx, cancel := context.WithTimeout(t.Context(), 2*turnWait)
+		defer cancel()
+		if _, err := Connect(ctx, server); !errors.Is(err, mq.QueueManagerNotAvailable) || !strings.Contains(err.Error(), "no quorum") {
+			t.Errorf("got %v", err)
+		}
+	})
 }

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -403,7 +404,17 @@ func TestRelay(t *testing.T) {
 	if _, err := c.nodes[leader].DialLeader(t.Context(), ""); !errors.Is(err, ErrNoLeader) {
 		t.Errorf("the leader dialled itself: %v", err)
 	}
-	conn, err := c.nodes[(leader+1)%3].DialLeader(t.Context(), "client:1")
+	follower := c.nodes[(leader+1)%3]
+	for range maxRelayDials {
+		follower.relayDials <- struct{}{}
+	}
+	impatient, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
+	defer cancel()
+	if _, err := follower.DialLeader(impatient, ""); err == nil || !strings.Contains(err.Error(), "64 other clients") {
+		t.Errorf("a dial beyond the limit gave %v", err)
+	}
+	<-follower.relayDials
+	conn, err := follower.DialLeader(t.Context(), "client:1")
 	must(t, err)
 	_, err = conn.Write([]byte("bytes"))
 	must(t, errors.Join(err, conn.Close()))

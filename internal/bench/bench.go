@@ -53,6 +53,7 @@ var workloads = []workload{
 	{name: streamingWorkload, run: (*rig).streaming, history: 512 << 20, turns: 15},
 	{name: fanoutWorkload, run: (*rig).fanout, turns: 5},
 	{name: scaleWorkload, run: (*rig).scale, turns: 5},
+	{name: crowdWorkload, run: once((*rig).crowd), turns: 3},
 	{name: stallsWorkload, run: (*rig).stalls, history: 512 << 20, turns: 3},
 	{name: idleWorkload, run: (*rig).idle},
 	{name: requestWorkload, run: (*rig).requests, history: 512 << 20, turns: 3},
@@ -97,7 +98,7 @@ type Options struct {
 	Freeze   bool          // W4 sends SIGSTOP, not SIGKILL
 	Messages int           // of W5, and the most that channel drains
 	Turns    int           // how often each case of a comparison is measured; zero is the workload's own number
-	Shrink   int           // divides the sizes in streaming, fanout, scale and stalls; zero is 1
+	Shrink   int           // divides the sizes in streaming, fanout, scale, crowd and stalls; zero is 1
 }
 
 // Result is some of a workload's figures: a line of text, and a JSON object.

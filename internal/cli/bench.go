@@ -40,6 +40,7 @@ median of the turns, with its range.
   fanout     the bytes written for a 64 KiB publication to 100 subscriptions, and to one
   scale      CPU and memory at 10,000,000 messages, 100,000 queues and 10,000 connections,
              and at a tenth of each. It writes about 3 GiB on each node.
+  crowd      how long 10,000 connections take to find a new leader, and put a message each
   stalls     another client's longest wait during heavy work on a million messages, a 100 MiB
              message, stalled consumers and a flood
   idle       each node's CPU and disk writes, with no client and with idle ones
@@ -82,8 +83,8 @@ $` + serverVariable + ` is ignored, so that no cluster is put under load by acci
 	flags.IntVar(&opts.Trials, "trials", 5, "how many leaders W4 kills")
 	flags.BoolVar(&opts.Freeze, "stop", false, "W4 sends SIGSTOP, not SIGKILL")
 	flags.IntVar(&opts.Messages, "messages", 1_000_000, "how many messages W5 puts, and the most that channel drains")
-	flags.IntVar(&opts.Turns, "turns", 0, "how often each case is measured (default 15 in streaming, 5 in fanout and scale, 3 in stalls and request)")
-	flags.IntVar(&opts.Shrink, "shrink", 1, "divide the sizes in streaming, fanout, scale and stalls by this `factor`")
+	flags.IntVar(&opts.Turns, "turns", 0, "how often each case is measured (default 15 in streaming, 5 in fanout and scale, 3 in crowd, stalls and request)")
+	flags.IntVar(&opts.Shrink, "shrink", 1, "divide the sizes in streaming, fanout, scale, crowd and stalls by this `factor`")
 	flags.BoolVar(&asJSON, "json", false, "print each line as a JSON object")
 	flags.StringVar(&opts.Servers, "server", "", "use this running cluster, as `host:port,...`")
 	target.registerConnection(cmd)

@@ -29,7 +29,7 @@ func (n *Node) LiveDigest() (index uint64, digest [sha256.Size]byte, err error) 
 // the peers only until a majority has confirmed its newest checkpoint.
 func (n *Node) compareDigests(ctx context.Context) {
 	var confirmed, disputed uint64
-	for ok := true; ok; ok = chans.Sleep(ctx, compareInterval) {
+	for ok := true; ok; ok = chans.Sleep(ctx, chans.UntilBeat(compareInterval)) {
 		own := n.history().Checkpoints
 		if len(own) == 0 || own[len(own)-1].Index == confirmed {
 			continue

@@ -32,7 +32,7 @@ type connection struct {
 }
 
 func (r *reign) watchLeases(ctx context.Context) {
-	for last := time.Now(); chans.Sleep(ctx, leaseSweep); {
+	for last := time.Now(); chans.Sleep(ctx, chans.UntilBeat(leaseSweep)); {
 		now := time.Now()
 		r.batcher.own(r.sessions.sweep(now.Sub(last))...)
 		last = now

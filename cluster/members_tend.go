@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/hashicorp/raft"
+
+	"raftmq/internal/chans"
 )
 
 // tendInterval is how often a leader looks at members that need something.
@@ -18,8 +20,6 @@ const tendInterval = 200 * time.Millisecond
 func (n *Node) tend(ctx context.Context, c *consensus) {
 	defer n.peerPressure.Store(nil)
 	n.checkListedPeers(ctx, c.roster())
-	ticker := time.NewTicker(tendInterval)
-	defer ticker.Stop()
 	for news, committed := true, c.CommitIndex(); ; {
 		if news || n.peerPressure.Load() != nil || c.needsTending() {
 			// Under load nobody has the very last entry, so the mark is a pass old.
@@ -30,7 +30,7 @@ func (n *Node) tend(ctx context.Context, c *consensus) {
 			committed = c.CommitIndex()
 		}
 		select {
-		case <-ticker.C:
+		case <-time.After(chans.UntilBeat(tendInterval)):
 			news = false
 		case <-n.news:
 			news = true

@@ -22,7 +22,7 @@ const (
 
 	// Room is measured often when little is left, so that a fast producer cannot
 	// use up the margin between two looks.
-	calmGauging  = 250 * time.Millisecond
+	calmGauging  = 200 * time.Millisecond
 	closeGauging = 20 * time.Millisecond
 	// recountInterval is how often a node that is short of memory collects garbage,
 	// which is the only way to see that it no longer is.
@@ -94,7 +94,7 @@ func (n *Node) gauge(ctx context.Context) {
 		r.diskFree, r.minFree, r.heap = free, cmp.Or(uint64(n.config.MinFree), min(total/4, defaultMinFree)), liveHeap()
 		n.diskTight.Store(r.diskFree < r.minFree+r.minFree/2)
 		n.setPressure(r.pressure(n.config.Name, n.ownPressure.Load() != nil))
-		if pause = calmGauging; r.diskFree < r.minFree+defaultMinFree {
+		if pause = chans.UntilBeat(calmGauging); r.diskFree < r.minFree+defaultMinFree {
 			pause = closeGauging
 		}
 	}

@@ -28,9 +28,10 @@ const (
 	// resendInterval is the longest that entries wait for a peer that is back.
 	// Usually its first heartbeat ends the wait sooner.
 	resendInterval = raftTimeout
-	// idlePause is added between heartbeats that have nothing to tell, which
-	// halves the cost of an idle cluster. Three still fit in raftTimeout.
-	idlePause = 40 * time.Millisecond
+	// idleBeat spaces heartbeats that have nothing to tell, and sends them to all
+	// followers at once. Raft has itself waited a tenth of raftTimeout or more.
+	idleBeat     = raftTimeout / 3
+	maxIdlePause = idleBeat - raftTimeout/10
 	// installPoll is how often a follower is asked whether it has the base yet.
 	installPoll = 100 * time.Millisecond
 	// followerGrace is how long history is kept for a follower that makes no
@@ -237,7 +238,7 @@ func (t *transport) pauseIfIdle(id raft.ServerID, term uint64) {
 	if idle {
 		select {
 		case <-f.busy:
-		case <-time.After(idlePause):
+		case <-time.After(min(chans.UntilBeat(idleBeat), maxIdlePause)):
 		}
 	}
 }

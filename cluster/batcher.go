@@ -8,9 +8,12 @@ import (
 )
 
 const (
-	// maxInFlight lets the leader sync one entry while its followers sync the
-	// one before. More would only make entries smaller and Raft's loop busier.
+	// maxInFlight lets the leader apply one entry while the next is synced. More
+	// would only make entries smaller and Raft's loop busier.
 	maxInFlight = 2
+	// overlapBytes is the least that joins an entry in flight. A smaller entry
+	// costs more in syncs and round trips than the overlap saves.
+	overlapBytes = 128 << 10
 	// maxEntryCommands bounds the time that applying one entry takes, when the
 	// commands are too small for the entry's size to do so.
 	maxEntryCommands = 4096
@@ -25,8 +28,8 @@ type failedProposal struct{ err error }
 func (p failedProposal) Error() error { return p.err }
 
 // batcher packs commands into entries. It never waits for company: whoever
-// finds a free slot proposes at once, on its own goroutine, and the rest gathers
-// until a slot is free. When the gathering entry is full, submitters wait their
+// finds nothing in flight proposes at once, on its own goroutine, and the rest
+// gathers meanwhile. When the gathering entry is full, submitters wait their
 // turn, first come first served.
 type batcher struct {
 	clock   *leaderClock
@@ -109,9 +112,16 @@ func (b *batcher) tick(due, applied int64) {
 	b.flush()
 }
 
+func (b *batcher) ready() bool {
+	if b.inFlight == 0 {
+		return b.gathering.Len() > 0
+	}
+	return b.inFlight < maxInFlight && b.gathering.Size() >= overlapBytes
+}
+
 // flush needs b.mu, which also keeps the entries in order.
 func (b *batcher) flush() {
-	for b.inFlight < maxInFlight && b.gathering.Len() > 0 {
+	for b.ready() {
 		now := b.clock.stamp()
 		b.sealedAt = now.clock
 		b.inFlight++

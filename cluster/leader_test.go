@@ -32,28 +32,61 @@ func (p heldProposal) land(t *testing.T) (seqs []uint64) {
 	return seqs
 }
 
-func TestBatcherHoldsSubmittersBackInOrder(t *testing.T) {
+// heldBatcher returns a batcher whose entries stay in flight until they are landed.
+func heldBatcher(t *testing.T) (*batcher, chan heldProposal) {
 	proposed := make(chan heldProposal, 16)
 	b := newBatcher(newLeaderClock(moment{}, []int64{noon}, 1), func(entry []byte) proposal {
 		p := heldProposal{entry, make(chan error, 1)}
 		proposed <- p
 		return p
 	}, func(err error) { t.Error(err) })
-	defer b.close()
-	put := func(s *Session, seq uint64, size int) error {
-		return s.Submit(&commands.Envelope{Seq: seq, Command: &commands.Put{Queue: "Q"}, Body: make([]byte, size)})
+	t.Cleanup(b.close)
+	return b, proposed
+}
+
+func submitPut(s *Session, seq uint64, size int) error {
+	return s.Submit(&commands.Envelope{Seq: seq, Command: &commands.Put{Queue: "Q"}, Body: make([]byte, size)})
+}
+
+func TestOnlyALargeEntryJoinsOneInFlight(t *testing.T) {
+	for name, test := range map[string]struct {
+		sizes    []int
+		inFlight int
+		want     [][]uint64
+	}{
+		"small ones gather":   {[]int{1, 1, 1}, 1, [][]uint64{{1}, {2, 3}}},
+		"enough has gathered": {[]int{1, 1, overlapBytes, 1}, 2, [][]uint64{{1}, {2, 3}, {4}}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b, proposed := heldBatcher(t)
+			for i, size := range test.sizes {
+				must(t, submitPut(&Session{batcher: b}, uint64(i+1), size))
+			}
+			if len(proposed) != test.inFlight {
+				t.Fatalf("%d entries are in flight, want %d", len(proposed), test.inFlight)
+			}
+			for _, want := range test.want {
+				if got := (<-proposed).land(t); !slices.Equal(got, want) {
+					t.Errorf("an entry holds %v, want %v", got, want)
+				}
+			}
+		})
 	}
+}
+
+func TestBatcherHoldsSubmittersBackInOrder(t *testing.T) {
+	b, proposed := heldBatcher(t)
 	const large = 400 << 10 // two fit in an entry
 
 	// Two go at once and alone, and two gather.
 	for seq := range uint64(4) {
-		must(t, put(&Session{batcher: b}, seq+1, large))
+		must(t, submitPut(&Session{batcher: b}, seq+1, large))
 	}
 	// A small one does not overtake the large one that waits before it.
 	sessions, results := make([]*Session, 3), make(chan error, 3)
 	for i, size := range []int{large, 1, 1} {
 		sessions[i] = &Session{batcher: b}
-		go func() { results <- put(sessions[i], uint64(5+i), size) }()
+		go func() { results <- submitPut(sessions[i], uint64(5+i), size) }()
 		eventually(t, "the submitter waits", func() bool { return sessions[i].blocked.Load() == 1 })
 	}
 	sessions[1].Detach(false)

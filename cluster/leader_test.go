@@ -48,6 +48,20 @@ func submitPut(s *Session, seq uint64, size int) error {
 	return s.Submit(&commands.Envelope{Seq: seq, Command: &commands.Put{Queue: "Q"}, Body: make([]byte, size)})
 }
 
+// expectEntries checks how many entries are in flight now, and what each holds as
+// they and their successors land.
+func expectEntries(t *testing.T, proposed chan heldProposal, inFlight int, entries [][]uint64) {
+	t.Helper()
+	if len(proposed) != inFlight {
+		t.Fatalf("%d entries are in flight, want %d", len(proposed), inFlight)
+	}
+	for _, want := range entries {
+		if got := (<-proposed).land(t); !slices.Equal(got, want) {
+			t.Errorf("an entry holds %v, want %v", got, want)
+		}
+	}
+}
+
 func TestOnlyALargeEntryJoinsOneInFlight(t *testing.T) {
 	for name, test := range map[string]struct {
 		sizes    []int
@@ -62,14 +76,7 @@ func TestOnlyALargeEntryJoinsOneInFlight(t *testing.T) {
 			for i, size := range test.sizes {
 				must(t, submitPut(&Session{batcher: b}, uint64(i+1), size))
 			}
-			if len(proposed) != test.inFlight {
-				t.Fatalf("%d entries are in flight, want %d", len(proposed), test.inFlight)
-			}
-			for _, want := range test.want {
-				if got := (<-proposed).land(t); !slices.Equal(got, want) {
-					t.Errorf("an entry holds %v, want %v", got, want)
-				}
-			}
+			expectEntries(t, proposed, test.inFlight, test.want)
 		})
 	}
 }
@@ -94,14 +101,7 @@ func TestBatcherHoldsSubmittersBackInOrder(t *testing.T) {
 		t.Errorf("a detached submitter got %v", err)
 	}
 	b.own(commands.Envelope{Seq: 99, Command: &commands.EndLease{}})
-	if len(proposed) != maxInFlight {
-		t.Fatalf("%d entries are in flight", len(proposed))
-	}
-	for _, want := range [][]uint64{{1}, {2}, {3, 4, 99}, {5, 7}} {
-		if got := (<-proposed).land(t); !slices.Equal(got, want) {
-			t.Errorf("an entry holds %v, want %v", got, want)
-		}
-	}
+	expectEntries(t, proposed, maxInFlight, [][]uint64{{1}, {2}, {3, 4, 99}, {5, 7}})
 	must(t, errors.Join(<-results, <-results))
 }
 

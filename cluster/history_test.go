@@ -438,18 +438,29 @@ func TestFullDiskStopsNoNode(t *testing.T) {
 		t.Errorf("the full node reports %+v", c.nodes[first].report().Status)
 	}
 
-	for i := range full {
-		full[i].Store(true)
-	}
-	second := c.nodes[c.leader()]
-	go func() {
-		for !second.fullDisk.full() && chans.Sleep(t.Context(), time.Millisecond) {
-		}
-		for i := range full {
-			full[i].Store(false)
-		}
-	}()
-	k.put("all are full")
+	full[first].Store(false)
 	c.wantEqualStates()
-	k.wantQueue("the leader is full", "all are full")
+
+	// putWhileFull makes room once a majority cannot store an entry: when the leader
+	// has refused one, or both followers have. A leader with an entry in flight
+	// tries no other, so it may never find out about its own disk.
+	putWhileFull := func(body string, leaderToo bool) {
+		leader := c.leader()
+		for i := range full {
+			full[i].Store(leaderToo || i != leader)
+		}
+		refused := func(offset int) bool { return c.nodes[(leader+offset)%3].fullDisk.full() }
+		go func() {
+			for !refused(0) && (!refused(1) || !refused(2)) && chans.Sleep(t.Context(), time.Millisecond) {
+			}
+			for i := range full {
+				full[i].Store(false)
+			}
+		}()
+		k.put(body)
+		c.wantEqualStates()
+	}
+	putWhileFull("both followers are full", false)
+	putWhileFull("all are full", true)
+	k.wantQueue("the leader is full", "both followers are full", "all are full")
 }

@@ -108,7 +108,7 @@ func (r *rig) leader() (leader int) {
 	r.Helper()
 	r.eventually("a leader with all its followers", func() bool {
 		var status cluster.Status
-		r.ok(wire.Call(r.ctx, r.configs[0].Listen, wire.CallStatus, nil, func(item json.RawMessage) error {
+		r.ok((wire.Dialer{}).Call(r.ctx, r.configs[0].Listen, wire.CallStatus, nil, func(item json.RawMessage) error {
 			return json.Unmarshal(item, &status)
 		}))
 		leader = slices.IndexFunc(r.configs, func(c server.Config) bool { return c.Name == status.Leader })

@@ -58,7 +58,7 @@ func (c *Conn) findNode(sought wire.Sought) *wire.Socket {
 	}
 	defer c.surveys.leave()
 	for ; c.life.Err() == nil; c.pause() {
-		socket, cause := wire.Survey(c.life, c.addresses, sought, minSurveyGrace+2*c.retryDelay())
+		socket, cause := (wire.Dialer{}).Survey(c.life, c.addresses, sought, minSurveyGrace+2*c.retryDelay())
 		if c.surveys.cause.Store(cause); socket != nil {
 			return socket
 		}

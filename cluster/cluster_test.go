@@ -401,7 +401,7 @@ func TestRelay(t *testing.T) {
 	c := startCluster(t, 3)
 	c.settle()
 	leader := c.leader()
-	if _, err := c.nodes[leader].DialLeader(t.Context(), ""); !errors.Is(err, ErrNoLeader) {
+	if _, err := c.nodes[leader].DialLeader(t.Context(), commands.Origin{}); !errors.Is(err, ErrNoLeader) {
 		t.Errorf("the leader dialled itself: %v", err)
 	}
 	follower := c.nodes[(leader+1)%3]
@@ -410,18 +410,18 @@ func TestRelay(t *testing.T) {
 	}
 	impatient, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
 	defer cancel()
-	if _, err := follower.DialLeader(impatient, ""); err == nil || !strings.Contains(err.Error(), "64 other clients") {
+	if _, err := follower.DialLeader(impatient, commands.Origin{}); err == nil || !strings.Contains(err.Error(), "64 other clients") {
 		t.Errorf("a dial beyond the limit gave %v", err)
 	}
 	<-follower.relayDials
-	conn, err := follower.DialLeader(t.Context(), "client:1")
+	conn, err := follower.DialLeader(t.Context(), commands.Origin{Address: "client:1"})
 	must(t, err)
 	_, err = conn.Write([]byte("bytes"))
 	must(t, errors.Join(err, conn.Close()))
 	relay := <-c.nodes[leader].Relayed()
 	defer relay.Conn.Close()
-	if got, err := io.ReadAll(relay.Conn); err != nil || string(got) != "bytes" || relay.ClientAddress != "client:1" {
-		t.Errorf("got %q from %q, %v", got, relay.ClientAddress, err)
+	if got, err := io.ReadAll(relay.Conn); err != nil || string(got) != "bytes" || relay.Client.Address != "client:1" {
+		t.Errorf("got %q from %q, %v", got, relay.Client.Address, err)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"net"
 	"time"
 
+	"raftmq/commands"
 	"raftmq/internal/seam"
 )
 
@@ -34,14 +35,14 @@ const (
 
 // hello opens every stream on the peer port.
 type hello struct {
-	Kind    streamKind `json:"kind"`
-	Cluster string     `json:"cluster"`
-	From    memberID   `json:"from"`
-	To      memberID   `json:"to"`               // a bare name on a control stream
-	Term    uint64     `json:"term,omitempty"`   // of the leader to watch
-	Client  string     `json:"client,omitempty"` // the address of the client relayed
-	After   uint64     `json:"after,omitempty"`  // the entry from which the report counts JournalBytes
-	Change  *change    `json:"change,omitempty"` // for the leader, on a control stream
+	Kind    streamKind      `json:"kind"`
+	Cluster string          `json:"cluster"`
+	From    memberID        `json:"from"`
+	To      memberID        `json:"to"`               // a bare name on a control stream
+	Term    uint64          `json:"term,omitempty"`   // of the leader to watch
+	Client  commands.Origin `json:"client,omitzero"`  // that is relayed
+	After   uint64          `json:"after,omitempty"`  // the entry from which the report counts JournalBytes
+	Change  *change         `json:"change,omitempty"` // for the leader, on a control stream
 }
 
 // answer ends the handshake.

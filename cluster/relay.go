@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"net"
 	"time"
+
+	"raftmq/commands"
 )
 
 const (
@@ -20,14 +22,14 @@ const (
 type Relay struct {
 	// Conn is the receiver's to close.
 	Conn net.Conn
-	// ClientAddress is the client's address as the other node sees it.
-	ClientAddress string
+	// Client is the socket as the other node sees it.
+	Client commands.Origin
 }
 
 // DialLeader opens a byte stream to the present leader, where it arrives on
 // Relayed. The context bounds only the dialling. It returns ErrNoLeader when
 // no other node is known to lead.
-func (n *Node) DialLeader(ctx context.Context, clientAddress string) (net.Conn, error) {
+func (n *Node) DialLeader(ctx context.Context, client commands.Origin) (net.Conn, error) {
 	leader, ok := n.leader.other()
 	if !ok {
 		return nil, ErrNoLeader
@@ -38,7 +40,7 @@ func (n *Node) DialLeader(ctx context.Context, clientAddress string) (net.Conn, 
 	case <-ctx.Done():
 		return nil, fmt.Errorf("relaying to the leader, %s: %d other clients are being put through", leader.name(), maxRelayDials)
 	}
-	conn, _, err := n.dial(ctx, hello{Kind: relayStream, To: leader, Client: clientAddress})
+	conn, _, err := n.dial(ctx, hello{Kind: relayStream, To: leader, Client: client})
 	if err != nil {
 		return nil, fmt.Errorf("relaying to the leader, %s: %w", leader.name(), err)
 	}
@@ -70,9 +72,9 @@ func (n *Node) awaitReady(c *consensus) bool {
 	}
 }
 
-func (n *Node) acceptRelay(conn net.Conn, clientAddress string) {
+func (n *Node) acceptRelay(conn net.Conn, client commands.Origin) {
 	select {
-	case n.relayed <- Relay{Conn: conn, ClientAddress: clientAddress}:
+	case n.relayed <- Relay{Conn: conn, Client: client}:
 		return
 	case <-n.serving.Done():
 	case <-time.After(relayWait):

@@ -68,6 +68,7 @@ type Delete struct {
 	Admin
 	Purge       bool
 	IgnoreState bool // succeed when there is no such object
+	KeepRecords bool // AUTHREC(NO): the authority records of that very name stay
 }
 
 // Clear removes a queue's messages, or a topic's retained publication.
@@ -207,6 +208,7 @@ func (d *Delete) fields(c *pack.Codec) {
 	d.Admin.fields(c)
 	pack.Bool(c, 8, &d.Purge)
 	pack.Bool(c, 9, &d.IgnoreState)
+	pack.Bool(c, 10, &d.KeepRecords)
 }
 
 func (d *Display) fields(c *pack.Codec) {

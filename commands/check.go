@@ -56,6 +56,8 @@ func Check(cmd Command) *Refusal {
 		return checkProblem(cmd.Problem)
 	case *Pinged:
 		return cmp.Or(checkName("channel", cmd.Channel), checkProblem(cmd.Problem))
+	case *ChangeUser:
+		return checkChangeUser(cmd)
 	case *Subscribe:
 		return checkSubscribe(cmd)
 	case *Settle:

@@ -69,6 +69,12 @@ const (
 	KindOpenReceiver       Kind = 45
 	KindTransfer           Kind = 46
 	KindLearn              Kind = 47
+	KindChangeUser         Kind = 48
+	KindSetUser            Kind = 49
+	KindSetAuthority       Kind = 50
+	KindSetChannelRule     Kind = 51
+	KindRefresh            Kind = 52
+	KindCalled             Kind = 53
 )
 
 type traits uint8
@@ -141,6 +147,12 @@ var kinds = [256]kindInfo{
 	KindOpenReceiver:       kind[OpenReceiver]("open-receiver", fromClient|sequenced),
 	KindTransfer:           kind[Transfer]("transfer", fromClient|sequenced|hasBody),
 	KindLearn:              kind[Learn]("learn", fromClient|sequenced),
+	KindChangeUser:         kind[ChangeUser]("change-user", fromClient),
+	KindSetUser:            kind[SetUser]("set-user", sequenced),
+	KindSetAuthority:       kind[SetAuthority]("set-authrec", sequenced),
+	KindSetChannelRule:     kind[SetChannelRule]("set-chlauth", sequenced),
+	KindRefresh:            kind[Refresh]("refresh", sequenced),
+	KindCalled:             kind[Called]("call", 0),
 }
 
 func (k Kind) String() string {

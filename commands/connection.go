@@ -35,10 +35,10 @@ type Connect struct {
 	Resume   bool
 	Received uint64 // the last Reply.Number that the client has; this confirms nothing
 	QMgr     string // blank for the default
-	User     string
+	User     string // as the client gave it
 	App      string
-	Address  string
 	Lease    time.Duration // zero for DefaultLease
+	Login
 }
 
 // Disconnect ends the connection and backs out its units of work. The answer
@@ -74,7 +74,7 @@ func (n *Connect) fields(c *pack.Codec) {
 	pack.String(c, 4, &n.QMgr)
 	pack.String(c, 5, &n.User)
 	pack.String(c, 6, &n.App)
-	pack.String(c, 7, &n.Address)
+	pack.Record(c, 7, n.Login != Login{}, n.Pack)
 	pack.Int(c, 8, &n.Lease)
 }
 

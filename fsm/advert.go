@@ -25,7 +25,7 @@ var advertisedAttrs = []attr.ID{
 	attr.WorkloadPriority, attr.WorkloadRank, attr.WorkloadWeight,
 	attr.TopicStr, attr.Publish, attr.Subscribe, attr.DurableSubs, attr.CapExpiry, attr.Wildcard,
 	attr.PersistentDelivery, attr.NonPersistentDelivery, attr.UseDeadLetterQueue, attr.PublishScope, attr.SubscribeScope,
-	attr.ConnectionName, attr.MaxMsgLength, attr.BatchSize, attr.BatchLimit,
+	attr.ConnectionName, attr.CipherSpec, attr.PeerName, attr.MaxMsgLength, attr.BatchSize, attr.BatchLimit,
 	attr.ShortRetries, attr.ShortRetryInterval, attr.LongRetries, attr.LongRetryInterval,
 }
 

@@ -20,12 +20,14 @@ type Sender struct {
 	// Gossip changes when a cluster channel may have new adverts to pass on.
 	Gossip uint64
 
-	Addresses       string // CONNAME
-	Partner         string // for OpenReceiver
-	Cluster         string // blank unless it is a cluster channel
-	MaxMessageBytes int
-	BatchSize       int
-	BatchBytes      int // a batch ends once it has this much; zero for no limit
+	Addresses            string // CONNAME
+	CipherSpec, PeerName string // SSLCIPH, which is blank for plain text, and SSLPEER
+	SecurityExit         string // a channel that has one must not run
+	Partner              string // for OpenReceiver
+	Cluster              string // blank unless it is a cluster channel
+	MaxMessageBytes      int
+	BatchSize            int
+	BatchBytes           int // a batch ends once it has this much; zero for no limit
 	// RetryPause is the longest pause between attempts to reach the receiver, and
 	// RetryFor how long to go on before the channel stops.
 	RetryPause, RetryFor time.Duration
@@ -72,10 +74,13 @@ func (ch *channel) terms() object {
 func (ch *channel) describe() Sender {
 	terms := ch.terms()
 	number := func(id attr.ID) int64 { return terms.get(id).Int }
+	// An advert cannot weaken what the sender's own definition asks for.
+	guard := func(id attr.ID) string { return cmp.Or(ch.get(id).Text, terms.get(id).Text) }
 	retrySeconds := number(attr.ShortRetries)*number(attr.ShortRetryInterval) + number(attr.LongRetries)*number(attr.LongRetryInterval)
 	sender := Sender{
 		QMgr: ch.qmgr.name, Channel: ch.name, Pinged: len(ch.pings) > 0, Revision: ch.id + ch.revision,
 		Addresses: terms.get(attr.ConnectionName).Text, Partner: cmp.Or(ch.member, ch.get(attr.TransmissionQueue).Text), Cluster: ch.cluster(),
+		CipherSpec: guard(attr.CipherSpec), PeerName: guard(attr.PeerName), SecurityExit: ch.get(attr.SecurityExit).Text,
 		MaxMessageBytes: int(number(attr.MaxMsgLength)), BatchSize: int(number(attr.BatchSize)), BatchBytes: int(number(attr.BatchLimit)) << 10,
 		RetryPause: time.Duration(number(attr.ShortRetryInterval)) * time.Second,
 		RetryFor:   time.Duration(min(retrySeconds, math.MaxInt64/int64(time.Second))) * time.Second,

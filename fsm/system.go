@@ -1,6 +1,7 @@
 package fsm
 
 import (
+	"raftmq/commands"
 	"raftmq/internal/attr"
 	"raftmq/mq"
 )
@@ -26,6 +27,7 @@ var defaultObjects = map[attr.Type]string{
 	attr.Receiver:        "SYSTEM.DEF.RECEIVER",
 	attr.ClusterSender:   "SYSTEM.DEF.CLUSSDR",
 	attr.ClusterReceiver: "SYSTEM.DEF.CLUSRCVR",
+	attr.ServerConn:      commands.DefaultChannel,
 }
 
 func word(id attr.ID, text string) attr.Setting { return attr.Setting{ID: id, Value: attr.Word(text)} }

@@ -65,6 +65,7 @@ const (
 	ClusterPutInhibited           Reason = 2268
 	ObjectNotUnique               Reason = 2343
 	BackoutThresholdReached       Reason = 2362
+	TLSError                      Reason = 2393
 	TopicStringError              Reason = 2425
 	NoSubscription                Reason = 2428
 	SubscriptionInUse             Reason = 2429
@@ -164,6 +165,7 @@ var reasonNames = map[Reason]string{
 	ClusterPutInhibited:           "MQRC_CLUSTER_PUT_INHIBITED",
 	ObjectNotUnique:               "MQRC_OBJECT_NOT_UNIQUE",
 	BackoutThresholdReached:       "MQRC_BACKOUT_THRESHOLD_REACHED",
+	TLSError:                      "MQRC_SSL_INITIALIZATION_ERROR",
 	TopicStringError:              "MQRC_TOPIC_STRING_ERROR",
 	NoSubscription:                "MQRC_NO_SUBSCRIPTION",
 	SubscriptionInUse:             "MQRC_SUBSCRIPTION_IN_USE",

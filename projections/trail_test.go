@@ -22,7 +22,7 @@ func sampleTrail() []Record {
 		{Conn: 1, Command: &commands.Put{}, Body: []byte("private")},
 		{Conn: 1, Command: &commands.Clear{Admin: commands.Admin{Text: "CLEAR QLOCAL(A)"}}},
 		{Conn: 1, Command: &commands.Refused{Command: commands.KindMQSC, Text: "oops\nagain", Refusal: bad}},
-		{Conn: 3, Command: &commands.Connect{QMgr: "QM9", User: "eve user=root", App: "a\rb", Address: "127.0.0.1:9"}},
+		{Conn: 3, Command: &commands.Connect{QMgr: "QM9", User: "eve user=root", App: "a\rb", Login: commands.Login{Origin: commands.Origin{Address: "127.0.0.1:9"}}}},
 		{Conn: 1, Command: &commands.Confirm{}},
 		{Conn: 1, Command: &commands.Credit{}},
 	}}, &fsm.Effects{

@@ -29,6 +29,7 @@ const (
 	Selector                // Text that is a message selector
 	TopicString             // Text that is a topic string or, on a subscription, a pattern
 	Addresses               // Text that is a CONNAME: host(port), with commas between several
+	List                    // Text that has commas between its items
 )
 
 // Value is a word or text in Text, or else a number in Int.
@@ -58,6 +59,7 @@ type Def struct {
 	NoEffect bool // stored and shown, but nothing acts on it
 	Fixed    bool // set when the object is created, and never changed
 	Unshown  bool // accepted, and can be filtered on, but DISPLAY leaves it out
+	Guarded  bool // only an administrator may change it, since it decides who gets in or where messages go
 }
 
 type typedID struct {
@@ -104,7 +106,7 @@ func (d *Def) Numeric() bool { return d.Kind == Number || d.Kind == Tenths }
 
 // Textual reports whether the attribute holds free text.
 func (d *Def) Textual() bool {
-	return d.Kind == Text || d.Kind == Selector || d.Kind == TopicString || d.Kind == Addresses
+	return d.Kind == Text || d.Kind == Selector || d.Kind == TopicString || d.Kind == Addresses || d.Kind == List
 }
 
 // Allows reports whether v is in the attribute's range.

@@ -37,11 +37,13 @@ var (
 	topics   = []Type{Topic, TopicStatus}
 	sub      = []Type{Sub}
 	subs     = []Type{Sub, SubStatus, TopicSubStatus}
-	objects  = slices.Concat(qmgr, queues, topic, sub, channels)
+	objects  = slices.Concat(qmgr, queues, topic, sub, allChannels, authInfos, rule)
 
 	remote       = []Type{QRemote}
 	advertised   = []Type{QLocal, QAlias, QRemote, ClusterQueue}
 	channels     = []Type{Sender, Receiver, ClusterSender, ClusterReceiver}
+	allChannels  = slices.Concat(channels, serverConn)
+	authInfos    = []Type{OSAuthInfo, LDAPAuthInfo, CRLAuthInfo, OCSPAuthInfo}
 	receivers    = []Type{Receiver, ClusterReceiver}
 	dialled      = []Type{Sender, ClusterSender, ClusterReceiver} // a CLUSRCVR says how others are to dial it
 	weighted     = []Type{ClusterSender, ClusterReceiver, ClusterQMgr}
@@ -59,7 +61,7 @@ var (
 	publisher   = []Type{TopicPubStatus}
 )
 
-var table = slices.Concat(queueRows, pubSubRows, statusRows, networkRows)
+var table = slices.Concat(queueRows, pubSubRows, statusRows, networkRows, securityRows)
 
 var queueRows = []Def{
 	// Any object.
@@ -121,7 +123,7 @@ var queueRows = []Def{
 	{ID: MaxPriority, Keyword: "MAXPRTY", On: qmgr, Default: Int(mq.MaxPriority), ReadOnly: true},
 	{ID: CommandLevel, Keyword: "CMDLEVEL", On: qmgr, Default: Int(940), ReadOnly: true},
 	{ID: Platform, Keyword: "PLATFORM", On: qmgr, Kind: Text, Default: Word("UNIX"), ReadOnly: true},
-	{ID: DeadLetterQueue, Keyword: "DEADQ", On: qmgr, Kind: Name},
+	{ID: DeadLetterQueue, Keyword: "DEADQ", On: qmgr, Kind: Name, Guarded: true},
 	{ID: KeyLifetime, Keyword: "IDEMPTTL", On: qmgr, Kind: Tenths, Min: 1, Max: maxCount, Default: Int(24 * 60 * 60 * 10)},
 	{ID: PubSubMode, Keyword: "PSMODE", On: qmgr, Kind: Choice, Words: []string{"ENABLED", "COMPAT", "DISABLED"}, Default: Word("ENABLED")},
 	{ID: PerformanceEvents, Keyword: "PERFMEV", On: qmgr, Kind: Choice, Words: enabledOrNot, Default: Disabled},
@@ -229,13 +231,14 @@ var networkRows = []Def{
 	// Remote queues, and the sharing group.
 	{ID: RemoteName, Keyword: "RNAME", On: remote, Kind: Name},
 	{ID: RemoteQMgr, Keyword: "RQMNAME", On: remote, Kind: Name},
-	{ID: TransmissionQueue, Keyword: "XMITQ", On: []Type{QRemote, Sender}, Kind: Name},
-	{ID: DefTransmissionQueue, Keyword: "DEFXMITQ", On: qmgr, Kind: Name},
+	{ID: TransmissionQueue, Keyword: "XMITQ", On: remote, Kind: Name},
+	{ID: TransmissionQueue, Keyword: "XMITQ", On: []Type{Sender}, Kind: Name, Guarded: true},
+	{ID: DefTransmissionQueue, Keyword: "DEFXMITQ", On: qmgr, Kind: Name, Guarded: true},
 	{ID: DestinationQMgr, Keyword: "DESTQMGR", On: sub, Kind: Name},
 	{ID: Disposition, Keyword: "QSGDISP", On: queues, Kind: Choice, Words: []string{"QMGR", "COPY", "GROUP", "SHARED"}, Default: Word("QMGR"), ReadOnly: true},
 
 	// Queue manager clusters.
-	{ID: Cluster, Keyword: "CLUSTER", On: []Type{QLocal, QAlias, QRemote, Topic, TopicStatus, ClusterSender, ClusterReceiver, ClusterQMgr, ClusterQueue}, Kind: Name},
+	{ID: Cluster, Keyword: "CLUSTER", On: []Type{QLocal, QAlias, QRemote, Topic, TopicStatus, ClusterSender, ClusterReceiver, ClusterQMgr, ClusterQueue}, Kind: Name, Guarded: true},
 	{ID: Repository, Keyword: "REPOS", On: qmgr, Kind: Name},
 	{ID: DefBind, Keyword: "DEFBIND", On: advertised, Kind: Choice, Words: []string{"OPEN", "NOTFIXED", "GROUP"}, Default: Word("OPEN")},
 	{ID: WorkloadUseQueue, Keyword: "CLWLUSEQ", On: local, Kind: Choice, Words: []string{"QMGR", "LOCAL", "ANY"}, Default: Word("QMGR")},
@@ -255,9 +258,9 @@ var networkRows = []Def{
 	{ID: DefType, Keyword: "DEFTYPE", On: member, Kind: Choice, Words: []string{"CLUSRCVR", "CLUSSDRA", "CLUSSDRB"}, Default: Word("CLUSRCVR"), ReadOnly: true},
 
 	// Channels. MRTMR and BATCHINT are in milliseconds, other timers in seconds, and BATCHLIM in KiB.
-	{ID: ChannelType, Keyword: "CHLTYPE", On: append([]Type{ChannelStatus}, channels...), Kind: Choice, Words: []string{"SDR", "RCVR", "CLUSSDR", "CLUSRCVR"}, Default: Word("SDR"), ReadOnly: true},
-	{ID: ConnectionName, Keyword: "CONNAME", On: append([]Type{ChannelStatus, ClusterQMgr}, dialled...), Kind: Addresses, Max: 1024},
-	{ID: TransportType, Keyword: "TRPTYPE", On: channels, Kind: Choice, Words: []string{"TCP"}, Default: Word("TCP")},
+	{ID: ChannelType, Keyword: "CHLTYPE", On: append([]Type{ChannelStatus}, allChannels...), Kind: Choice, Words: []string{"SDR", "RCVR", "CLUSSDR", "CLUSRCVR", "SVRCONN"}, Default: Word("SDR"), ReadOnly: true},
+	{ID: ConnectionName, Keyword: "CONNAME", On: append([]Type{ChannelStatus, ClusterQMgr}, dialled...), Kind: Addresses, Max: 1024, Guarded: true},
+	{ID: TransportType, Keyword: "TRPTYPE", On: allChannels, Kind: Choice, Words: []string{"TCP"}, Default: Word("TCP")},
 	{ID: MaxMsgLength, Keyword: "MAXMSGL", On: channels, Max: mq.MaxMessageBytes, Default: Int(4 << 20)},
 	{ID: BatchSize, Keyword: "BATCHSZ", On: channels, Min: 1, Max: 9999, Default: Int(50)},
 	{ID: BatchLimit, Keyword: "BATCHLIM", On: dialled, Max: 999_999, Default: Int(5000)},
@@ -267,7 +270,7 @@ var networkRows = []Def{
 	{ID: ShortRetryInterval, Keyword: "SHORTTMR", On: dialled, Max: maxCount, Default: Int(60)},
 	{ID: LongRetries, Keyword: "LONGRTY", On: dialled, Max: maxCount, Default: Int(maxCount)},
 	{ID: LongRetryInterval, Keyword: "LONGTMR", On: dialled, Max: maxCount, Default: Int(1200)},
-	{ID: HeartbeatInterval, Keyword: "HBINT", On: channels, Max: 999_999, Default: Int(300), NoEffect: true},
+	{ID: HeartbeatInterval, Keyword: "HBINT", On: allChannels, Max: 999_999, Default: Int(300), NoEffect: true},
 	{ID: SequenceWrap, Keyword: "SEQWRAP", On: channels, Min: 100, Max: maxCount, Default: Int(maxCount), NoEffect: true},
 	{ID: NonPersistentSpeed, Keyword: "NPMSPEED", On: channels, Kind: Choice, Words: []string{"FAST", "NORMAL"}, Default: Word("FAST"), NoEffect: true},
 	{ID: UseDeadLetterQueue, Keyword: "USEDLQ", On: channels, Kind: Choice, Words: yesOrNo, Default: Yes},

@@ -43,6 +43,19 @@ const (
 	ClusterQueue  Type = 26
 	// QMgrCluster is RESET CLUSTER.
 	QMgrCluster Type = 27
+
+	ServerConn Type = 28
+	// AnyAuthInfo is an AUTHINFO of any type. DEFINE and ALTER name one of its members
+	// with AUTHTYPE.
+	AnyAuthInfo  Type = 29
+	OSAuthInfo   Type = 30
+	LDAPAuthInfo Type = 31
+	CRLAuthInfo  Type = 32
+	OCSPAuthInfo Type = 33
+	ChannelRule  Type = 34 // named by a channel profile
+	AuthRecord   Type = 35 // named by a profile, or blank for all
+	User         Type = 36 // can only be displayed
+	Security     Type = 37 // can only be refreshed
 )
 
 // TypeDef describes an object type.
@@ -78,7 +91,7 @@ var Types = []TypeDef{
 	{Type: ConnHandle, Keyword: "CONN", View: "HANDLE"},
 	{Type: ConnAll, Keyword: "CONN", View: "ALL", Members: []Type{Conn, ConnHandle}},
 	{Type: QRemote, Keyword: "QREMOTE", Synonyms: []string{"QR"}},
-	{Type: AnyChannel, Keyword: "CHANNEL", Synonyms: []string{"CHL"}, View: "ALL", Members: channels},
+	{Type: AnyChannel, Keyword: "CHANNEL", Synonyms: []string{"CHL"}, View: "ALL", Members: allChannels},
 	{Type: Sender, Keyword: "CHANNEL", View: "SDR"},
 	{Type: Receiver, Keyword: "CHANNEL", View: "RCVR"},
 	{Type: ClusterSender, Keyword: "CHANNEL", View: "CLUSSDR"},
@@ -87,6 +100,16 @@ var Types = []TypeDef{
 	{Type: ClusterQMgr, Keyword: "CLUSQMGR"},
 	{Type: ClusterQueue, Keyword: "QCLUSTER", Synonyms: []string{"QC"}},
 	{Type: QMgrCluster, Keyword: "CLUSTER"},
+	{Type: ServerConn, Keyword: "CHANNEL", View: "SVRCONN"},
+	{Type: AnyAuthInfo, Keyword: "AUTHINFO", View: "ALL", Members: authInfos},
+	{Type: OSAuthInfo, Keyword: "AUTHINFO", View: "IDPWOS"},
+	{Type: LDAPAuthInfo, Keyword: "AUTHINFO", View: "IDPWLDAP"},
+	{Type: CRLAuthInfo, Keyword: "AUTHINFO", View: "CRLLDAP"},
+	{Type: OCSPAuthInfo, Keyword: "AUTHINFO", View: "OCSP"},
+	{Type: ChannelRule, Keyword: "CHLAUTH"},
+	{Type: AuthRecord, Keyword: "AUTHREC"},
+	{Type: User, Keyword: "USER"},
+	{Type: Security, Keyword: "SECURITY"},
 }
 
 func (t Type) def() TypeDef {

@@ -227,7 +227,7 @@ func (r *rig) heaps(ctx context.Context) ([]int64, error) {
 	heaps := make([]int64, r.nodes.Len())
 	for i, address := range r.nodes.Addresses() {
 		var answer wire.Heap
-		err := wire.Call(ctx, address, wire.CallHeap, nil, func(item json.RawMessage) error { return json.Unmarshal(item, &answer) })
+		err := (wire.Dialer{}).Call(ctx, address, wire.CallHeap, nil, func(item json.RawMessage) error { return json.Unmarshal(item, &answer) })
 		if err != nil {
 			return nil, err
 		}

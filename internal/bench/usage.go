@@ -12,7 +12,7 @@ import (
 func (r *rig) usage(ctx context.Context) ([]wire.Usage, error) {
 	used := make([]wire.Usage, r.nodes.Len())
 	for i, address := range r.nodes.Addresses() {
-		err := wire.Call(ctx, address, wire.CallUsage, nil, func(item json.RawMessage) error { return json.Unmarshal(item, &used[i]) })
+		err := (wire.Dialer{}).Call(ctx, address, wire.CallUsage, nil, func(item json.RawMessage) error { return json.Unmarshal(item, &used[i]) })
 		if err != nil {
 			return nil, err
 		}

@@ -53,7 +53,7 @@ func TestStopLeavesNothingInFlight(t *testing.T) {
 }
 
 func (q *qmgr) applied() (index uint64) {
-	q.must(wire.Call(q.ctx, q.node.Address(), wire.CallStatus, nil, func(item json.RawMessage) error {
+	q.must((wire.Dialer{}).Call(q.ctx, q.node.Address(), wire.CallStatus, nil, func(item json.RawMessage) error {
 		var status cluster.Status
 		err := json.Unmarshal(item, &status)
 		index = status.Members[0].Applied

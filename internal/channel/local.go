@@ -32,7 +32,8 @@ func (l *local) Close() { l.replies.close(cluster.ErrClosed) }
 func attach(ctx context.Context, node Node, sender *fsm.Sender) (*local, error) {
 	l := &local{replies: newMailbox[commands.Reply]()}
 	hash := commands.HashSecret([]byte(rand.Text()))
-	session, err := node.Attach(commands.ConnIDOf(hash), &commands.Connect{SecretHash: hash, QMgr: sender.QMgr, User: user, App: sender.Channel}, l)
+	session, err := node.Attach(commands.ConnIDOf(hash), &commands.Connect{SecretHash: hash, QMgr: sender.QMgr, User: user, App: sender.Channel,
+		Login: commands.Login{Origin: commands.Origin{Bindings: true}}}, l)
 	if err != nil {
 		return nil, err
 	}

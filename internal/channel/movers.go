@@ -9,6 +9,7 @@ package channel
 
 import (
 	"context"
+	"crypto/tls"
 	"sync"
 
 	"github.com/hashicorp/go-hclog"
@@ -31,7 +32,10 @@ type Node interface {
 type Movers struct {
 	Node     Node
 	Disabled bool // dial nothing, and let the channels say so
-	Log      hclog.Logger
+	// TLS returns the node's present certificate, and the CAs that partners' may come
+	// from. It is nil on a node that has none.
+	TLS func() *tls.Config
+	Log hclog.Logger
 }
 
 // Run serves the channels whenever the node leads, until ctx ends.

@@ -59,7 +59,7 @@ func (m *mover) dial(ctx context.Context) (*remote, error) {
 	}
 	dialling, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
-	socket, failure := wire.Survey(dialling, addresses, wire.Sought{Term: m.term}, surveyGrace)
+	socket, failure := (wire.Dialer{}).Survey(dialling, addresses, wire.Sought{Term: m.term}, surveyGrace)
 	if failure != nil {
 		return nil, failure
 	}
@@ -176,7 +176,7 @@ func (r *remote) watch(ctx context.Context) error {
 }
 
 func newConnect(channel string) *wire.Connect {
-	connect := &wire.Connect{User: user, App: channel}
+	connect := &wire.Connect{Login: wire.Login{User: user, Partner: true}, App: channel}
 	rand.Read(connect.Secret[:])
 	return connect
 }

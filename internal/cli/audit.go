@@ -142,7 +142,7 @@ func askAudit[Options, Item any](ctx context.Context, s *auditSource, name strin
 	} else {
 		var node view
 		if node, err = s.findNode(ctx); err == nil {
-			err = wire.Call(ctx, node.address, name, options, audit.Receiver(s.showProgress, take))
+			err = (wire.Dialer{}).Call(ctx, node.address, name, options, audit.Receiver(s.showProgress, take))
 		}
 	}
 	if err != nil {

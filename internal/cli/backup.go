@@ -38,7 +38,7 @@ from it. After Ctrl-C or a failure, the same command goes on from where it stopp
 					return err
 				}
 				source = func(ctx context.Context, request backup.Request, w io.Writer) error {
-					return wire.CallBytes(ctx, address, wire.CallBackup, request, w)
+					return (wire.Dialer{}).CallBytes(ctx, address, wire.CallBackup, request, w)
 				}
 			}
 			ctx, stop := interruptible(cmd.Context())

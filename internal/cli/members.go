@@ -61,7 +61,7 @@ func (m *membership) look() (node view, err error) {
 }
 
 func (m *membership) change(ctx context.Context, address string, asked wire.MemberChange) error {
-	return wire.Call(ctx, address, wire.CallMembers, asked, func(json.RawMessage) error { return nil })
+	return (wire.Dialer{}).Call(ctx, address, wire.CallMembers, asked, func(json.RawMessage) error { return nil })
 }
 
 func memberNamed(status cluster.Status, name string) (cluster.MemberStatus, bool) {

@@ -31,7 +31,7 @@ func (v view) current() bool {
 }
 
 func call[T any](ctx context.Context, address, name string, args any, each func(T) error) error {
-	return wire.Call(ctx, address, name, args, func(encoded json.RawMessage) error {
+	return (wire.Dialer{}).Call(ctx, address, name, args, func(encoded json.RawMessage) error {
 		var item T
 		if err := json.Unmarshal(encoded, &item); err != nil {
 			return fmt.Errorf("the answer from %s: %w", address, err)

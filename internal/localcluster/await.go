@@ -51,7 +51,7 @@ func (c *Cluster) Status(ctx context.Context, i int) (cluster.Status, error) {
 	ctx, cancel := context.WithTimeout(ctx, askTimeout)
 	defer cancel()
 	var status cluster.Status
-	err := wire.Call(ctx, c.Addresses()[i], wire.CallStatus, nil, func(item json.RawMessage) error {
+	err := (wire.Dialer{}).Call(ctx, c.Addresses()[i], wire.CallStatus, nil, func(item json.RawMessage) error {
 		return json.Unmarshal(item, &status)
 	})
 	return status, c.named(i, err)

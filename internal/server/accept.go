@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"raftmq/commands"
 	"raftmq/internal/wire"
 )
 
@@ -73,7 +74,7 @@ func (s *Server) route(ctx context.Context, conn net.Conn) {
 	case err != nil:
 		s.log.Debug("a socket ended before its first bytes", "client", client, "cause", err)
 	case string(first) == wire.Magic:
-		s.door.Serve(ctx, conn)
+		s.door.Serve(ctx, conn, commands.Origin{Address: client}, func() {})
 	default:
 		s.log.Warn("closing a client's socket", "client", client, "cause", foreignProtocol(string(first)))
 	}

@@ -143,7 +143,7 @@ func TestOtherProtocolsAreClosedAndLogged(t *testing.T) {
 }
 
 func call[T any](t *testing.T, s *Server, name string, args any) (last T, err error) {
-	err = wire.Call(t.Context(), s.Address(), name, args, func(item json.RawMessage) error { return json.Unmarshal(item, &last) })
+	err = (wire.Dialer{}).Call(t.Context(), s.Address(), name, args, func(item json.RawMessage) error { return json.Unmarshal(item, &last) })
 	return last, err
 }
 

@@ -111,24 +111,24 @@ func (e *End) err() error {
 // Call sends one request to one node, and passes each item of the answer to
 // each. A node that does not answer is an mq.HostNotAvailable. Ending ctx, or
 // an error from each, stops the node's work.
-func Call(ctx context.Context, address, name string, args any, each func(item json.RawMessage) error) error {
-	return call(ctx, address, name, args, TypeItem, func(payload []byte) error { return each(bytes.Clone(payload)) })
+func (d Dialer) Call(ctx context.Context, address, name string, args any, each func(item json.RawMessage) error) error {
+	return d.call(ctx, address, name, args, TypeItem, func(payload []byte) error { return each(bytes.Clone(payload)) })
 }
 
 // CallBytes is Call for an answer of Bytes, which it writes to w.
-func CallBytes(ctx context.Context, address, name string, args any, w io.Writer) error {
-	return call(ctx, address, name, args, TypeBody, func(payload []byte) error {
+func (d Dialer) CallBytes(ctx context.Context, address, name string, args any, w io.Writer) error {
+	return d.call(ctx, address, name, args, TypeBody, func(payload []byte) error {
 		_, err := w.Write(payload)
 		return err
 	})
 }
 
-func call(ctx context.Context, address, name string, args any, item Type, each func(payload []byte) error) error {
+func (d Dialer) call(ctx context.Context, address, name string, args any, item Type, each func(payload []byte) error) error {
 	encoded, err := json.Marshal(args)
 	if err != nil {
 		return fmt.Errorf("the arguments of %s: %w", name, err)
 	}
-	s, err := Dial(ctx, address)
+	s, err := d.Dial(ctx, address)
 	if err != nil {
 		return &mq.Error{Reason: mq.HostNotAvailable, Detail: err.Error(), Cause: err}
 	}
@@ -141,7 +141,7 @@ func call(ctx context.Context, address, name string, args any, item Type, each f
 		return fmt.Errorf("%s did not finish its answer: %w", address, err)
 	}
 
-	if err := s.Out.Send(&CallRequest{Name: name, Args: string(encoded)}); err != nil {
+	if err := errors.Join(s.Out.Send(&d.Login), s.Out.Send(&CallRequest{Name: name, Args: string(encoded)})); err != nil {
 		return broken(err)
 	}
 	for {

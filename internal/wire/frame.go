@@ -1,7 +1,7 @@
 // Package wire is the framing of raftmq's native protocol.
 //
 // A client sends Magic and a Hello, and the node answers with a Greeting. Then
-// comes either a Call, answered by Items and an End, or a Connect, after which
+// comes either a Login and a Call, answered by Items and an End, or a Connect, after which
 // Requests go in and Replies come out until the socket closes.
 //
 // A frame is its payload's length (4 bytes, big-endian), its Type (1 byte) and
@@ -67,6 +67,7 @@ const (
 	TypeCall     Type = 12
 	TypeItem     Type = 13 // JSON
 	TypeEnd      Type = 14
+	TypeLogin    Type = 15
 )
 
 // ErrProtocol marks bytes that break the protocol, as opposed to a socket that

@@ -1,10 +1,7 @@
 package wire
 
 import (
-	"context"
 	"errors"
-	"fmt"
-	"io"
 	"net"
 	"time"
 
@@ -39,6 +36,15 @@ type Greeting struct {
 	Cluster     string
 }
 
+// Login is who a client says that it is. It is part of a Connect, and comes as a frame
+// of its own before a CallRequest.
+type Login struct {
+	User     string
+	Password string // blank for none
+	Channel  string // a SVRCONN; blank for the default
+	Partner  bool   // as in commands.Login
+}
+
 // Connect asks for a commands.Connect. It has the secret itself, so that the
 // hash in the log is not enough to take over a connection.
 type Connect struct {
@@ -46,9 +52,9 @@ type Connect struct {
 	Resume   bool
 	Received uint64
 	QMgr     string
-	User     string
 	App      string
 	Lease    time.Duration
+	Login
 }
 
 // Fault is a node's last frame on a socket that it will not serve.
@@ -61,6 +67,7 @@ func (f *Fault) Error() string { return f.Text }
 
 func (*Hello) frameType() Type    { return TypeHello }
 func (*Greeting) frameType() Type { return TypeGreeting }
+func (*Login) frameType() Type    { return TypeLogin }
 func (*Connect) frameType() Type  { return TypeConnect }
 func (*Fault) frameType() Type    { return TypeFault }
 
@@ -75,12 +82,19 @@ func (g *Greeting) fields(c *pack.Codec) {
 	pack.String(c, 6, &g.Cluster)
 }
 
+func (l *Login) fields(c *pack.Codec) {
+	pack.String(c, 1, &l.User)
+	pack.String(c, 2, &l.Password)
+	pack.String(c, 3, &l.Channel)
+	pack.Bool(c, 4, &l.Partner)
+}
+
 func (n *Connect) fields(c *pack.Codec) {
 	pack.Fixed(c, 1, n.Secret[:])
 	pack.Bool(c, 2, &n.Resume)
 	pack.Uint(c, 3, &n.Received)
 	pack.String(c, 4, &n.QMgr)
-	pack.String(c, 5, &n.User)
+	pack.Record(c, 5, n.Login != Login{}, n.Login.fields)
 	pack.String(c, 6, &n.App)
 	pack.Int(c, 7, &n.Lease)
 }
@@ -97,10 +111,23 @@ func (n *Connect) Check() *commands.Refusal {
 		return commands.Refusef(mq.OptionsError, "a connection needs a secret")
 	case len(n.QMgr) > commands.MaxIdentityBytes:
 		return commands.Refusef(mq.QueueManagerNameError, "%.64q is too long to name a queue manager", n.QMgr)
-	case max(len(n.User), len(n.App)) > commands.MaxIdentityBytes:
-		return commands.Refusef(mq.OptionsError, "a user or an application's name may have %d bytes at most", commands.MaxIdentityBytes)
+	case len(n.App) > commands.MaxIdentityBytes:
+		return commands.Refusef(mq.OptionsError, "an application's name may have %d bytes at most", commands.MaxIdentityBytes)
 	case n.Lease != 0 && (n.Lease < commands.MinLease || n.Lease > commands.MaxLease):
 		return commands.Refusef(mq.OptionsError, "a lease of %v is not from %v to %v", n.Lease, commands.MinLease, commands.MaxLease)
+	}
+	return n.Login.Check()
+}
+
+// Check refuses a Login that is out of range.
+func (l *Login) Check() *commands.Refusal {
+	switch {
+	case len(l.User) > commands.MaxIdentityBytes:
+		return commands.Refusef(mq.OptionsError, "a user's name may have %d bytes at most", commands.MaxIdentityBytes)
+	case len(l.Password) > commands.MaxPasswordBytes:
+		return commands.Refusef(mq.OptionsError, "a password may have %d bytes at most", commands.MaxPasswordBytes)
+	case len(l.Channel) > commands.MaxIdentityBytes:
+		return commands.Refusef(mq.UnknownChannelName, "%.64q is too long to name a channel", l.Channel)
 	}
 	return nil
 }
@@ -153,30 +180,6 @@ type Socket struct {
 	Out      *Writer
 	Address  string
 	Greeting Greeting
-}
-
-// Dial opens a socket and waits for the node's Greeting. Its error begins with
-// the address.
-func Dial(ctx context.Context, address string) (*Socket, error) {
-	ctx, cancel := context.WithTimeout(ctx, HandshakeTimeout)
-	defer cancel()
-	conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", address, Bare(err))
-	}
-	s := &Socket{Conn: conn, In: NewReader(conn), Out: NewWriter(conn), Address: address}
-	stop := context.AfterFunc(ctx, func() { conn.Close() })
-	if _, err = io.WriteString(s.Out, Magic); err == nil {
-		err = s.Greet()
-	}
-	if !stop() {
-		err = ctx.Err()
-	}
-	if err != nil {
-		conn.Close()
-		return nil, fmt.Errorf("%s: no greeting from a raftmq node: %w", address, Bare(err))
-	}
-	return s, nil
 }
 
 // Bare takes the addresses off a socket's error, so that one cause always reads

@@ -29,13 +29,13 @@ type Sought struct {
 // leads in the term sought; otherwise it waits for the rest, but no longer than
 // grace after the first greeting, because a frozen node never answers. A node of
 // another cluster is taken only if none of the one sought answers, as after a restore.
-func Survey(ctx context.Context, addresses []string, sought Sought, grace time.Duration) (*Socket, *mq.Error) {
+func (d Dialer) Survey(ctx context.Context, addresses []string, sought Sought, grace time.Duration) (*Socket, *mq.Error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	results := make(chan dialled)
 	for _, address := range addresses {
 		go func() {
-			socket, err := Dial(ctx, address)
+			socket, err := d.Dial(ctx, address)
 			results <- dialled{address, socket, err}
 		}()
 	}

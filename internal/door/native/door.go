@@ -36,7 +36,7 @@ type Node interface {
 	Attach(commands.ConnID, *commands.Connect, cluster.Sink) (*cluster.Session, error)
 	Pressure() string
 	ReadBody(commands.Extent) ([]byte, error)
-	DialLeader(ctx context.Context, clientAddress string) (net.Conn, error)
+	DialLeader(ctx context.Context, client commands.Origin) (net.Conn, error)
 }
 
 // Door serves one node's native sockets.
@@ -50,22 +50,24 @@ type Door struct {
 // socket is one client's byte stream, direct or through another node.
 type socket struct {
 	*Door
-	conn    net.Conn
-	in      *wire.Reader
-	out     *wire.Writer
-	address string // the client's
-	relayed bool
+	conn     net.Conn
+	in       *wire.Reader
+	out      *wire.Writer
+	origin   commands.Origin
+	relayed  bool
+	admitted func()
 }
 
 // Serve serves a client whose wire.Magic has been read, until its socket or ctx
 // ends, and closes the socket.
-func (d *Door) Serve(ctx context.Context, conn net.Conn) {
-	d.serve(ctx, &socket{conn: conn, address: conn.RemoteAddr().String()})
+// It calls admitted once, if and when the client has logged in.
+func (d *Door) Serve(ctx context.Context, conn net.Conn, origin commands.Origin, admitted func()) {
+	d.serve(ctx, &socket{conn: conn, origin: origin, admitted: admitted})
 }
 
 // ServeRelay is Serve for a client of another node.
 func (d *Door) ServeRelay(ctx context.Context, relay cluster.Relay) {
-	d.serve(ctx, &socket{conn: relay.Conn, address: relay.ClientAddress, relayed: true})
+	d.serve(ctx, &socket{conn: relay.Conn, origin: relay.Client, admitted: func() {}, relayed: true})
 }
 
 func (d *Door) serve(ctx context.Context, s *socket) {
@@ -76,10 +78,10 @@ func (d *Door) serve(ctx context.Context, s *socket) {
 	err := s.converse(ctx)
 	fault, _ := errors.AsType[*wire.Fault](err)
 	if errors.Is(err, wire.ErrProtocol) {
-		d.Log.Warn("closing a client's socket", "client", s.address, "cause", err)
+		d.Log.Warn("closing a client's socket", "client", s.origin.Address, "cause", err)
 		fault = &wire.Fault{Text: err.Error(), Final: true}
 	} else if err != nil {
-		d.Log.Debug("a client's socket has ended", "client", s.address, "cause", err)
+		d.Log.Debug("a client's socket has ended", "client", s.origin.Address, "cause", err)
 	}
 	if fault != nil && s.conn.SetWriteDeadline(time.Now().Add(lastWordsTimeout)) == nil {
 		_ = s.out.Send(fault) // a courtesy: the socket closes either way
@@ -100,9 +102,13 @@ func (s *socket) converse(ctx context.Context) error {
 	if err := s.conn.SetDeadline(time.Time{}); err != nil {
 		return err
 	}
+	s.admitted()
 	switch t {
-	case wire.TypeCall:
+	case wire.TypeLogin:
 		var request wire.CallRequest
+		if t, payload, err = s.in.Next(wire.MaxRequestBytes); err != nil {
+			return err
+		}
 		if err := wire.Decode(t, payload, &request); err != nil {
 			return err
 		}
@@ -157,7 +163,7 @@ func (s *socket) connect(ctx context.Context, connect *wire.Connect) error {
 		case s.relayed:
 			return &wire.Fault{Text: fmt.Sprintf("node %s no longer leads", s.Name)}
 		case leadership.Leader != "":
-			leader, err := s.Node.DialLeader(waiting, s.address)
+			leader, err := s.Node.DialLeader(waiting, s.origin)
 			if err == nil {
 				return s.relay(ctx, leader, connect, changed)
 			}

@@ -63,7 +63,7 @@ func newRig(t *testing.T, calls map[string]Call) *rig {
 		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
 			tasks.Go(func() {
 				_, _ = io.CopyN(io.Discard, conn, int64(len(wire.Magic)))
-				door.Serve(ctx, conn)
+				door.Serve(ctx, conn, commands.Origin{Address: conn.RemoteAddr().String()}, func() {})
 			})
 		}
 	})
@@ -102,7 +102,7 @@ type raw struct {
 }
 
 func (r *rig) dial() raw {
-	s, err := wire.Dial(r.ctx, r.address)
+	s, err := (wire.Dialer{}).Dial(r.ctx, r.address)
 	r.ok(err)
 	r.Cleanup(func() { s.Conn.Close() })
 	r.ok(s.Conn.SetDeadline(time.Now().Add(time.Minute)))
@@ -182,7 +182,7 @@ func TestBadInputClosesOnlyItsSocket(t *testing.T) {
 		t.Errorf("a request with no Connect got %q", got)
 	}
 	c = r.dial()
-	r.ok(c.Out.Send(&wire.Connect{Secret: [32]byte{1, 1}, User: strings.Repeat("u", commands.MaxIdentityBytes+1)}))
+	r.ok(c.Out.Send(&wire.Connect{Secret: [32]byte{1, 1}, Login: wire.Login{User: strings.Repeat("u", commands.MaxIdentityBytes+1)}}))
 	if got := c.reply().Refusal; got == nil || got.Reason != mq.OptionsError {
 		t.Errorf("a long user name got %+v", got)
 	}
@@ -310,16 +310,16 @@ func TestCalls(t *testing.T) {
 	})
 	var items string
 	collect := func(item json.RawMessage) error { items += string(item); return nil }
-	if err := wire.Call(r.ctx, r.address, "echo", []int{1}, collect); !errors.Is(err, mq.QueueFull) || items != "[1]2" {
+	if err := (wire.Dialer{}).Call(r.ctx, r.address, "echo", []int{1}, collect); !errors.Is(err, mq.QueueFull) || items != "[1]2" {
 		t.Errorf("got %q and error %v", items, err)
 	}
-	if err := wire.Call(r.ctx, r.address, "none", nil, collect); err == nil || !strings.Contains(err.Error(), `"none"`) {
+	if err := (wire.Dialer{}).Call(r.ctx, r.address, "none", nil, collect); err == nil || !strings.Contains(err.Error(), `"none"`) {
 		t.Errorf("an unknown call got %v", err)
 	}
 
 	ctx, cancel := context.WithCancel(r.ctx)
 	defer cancel()
-	err := wire.Call(ctx, r.address, "endless", nil, func(json.RawMessage) error { cancel(); return nil })
+	err := (wire.Dialer{}).Call(ctx, r.address, "endless", nil, func(json.RawMessage) error { cancel(); return nil })
 	if <-stopped; !errors.Is(err, context.Canceled) || r.ctx.Err() != nil {
 		t.Errorf("a cancelled call got %v, and the test's context has %v", err, r.ctx.Err())
 	}

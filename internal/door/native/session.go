@@ -60,7 +60,7 @@ func (s *socket) attach(connect *wire.Connect) (*session, error) {
 	n.cluster, err = s.Node.Attach(commands.ConnIDOf(hash), &commands.Connect{
 		SecretHash: hash, Resume: connect.Resume, Received: connect.Received,
 		QMgr: connect.QMgr, User: connect.User, App: connect.App, Lease: connect.Lease,
-		Address: s.address[:min(len(s.address), commands.MaxIdentityBytes)],
+		Login: commands.Login{Origin: s.origin, Channel: connect.Channel, Partner: connect.Partner},
 	}, n)
 	return n, err
 }

@@ -122,7 +122,7 @@ func (n *Nemesis) mend(ctx context.Context, s *Site) {
 	address := s.Nodes.Addresses()[s.damaged]
 	n.settle(ctx, s)
 	n.tend(ctx, "repairing "+s.End(s.damaged), func(ctx context.Context) error {
-		return wire.Call(ctx, address, wire.CallAuditVerify, audit.VerifyOptions{Repair: true}, func(json.RawMessage) error { return nil })
+		return (wire.Dialer{}).Call(ctx, address, wire.CallAuditVerify, audit.VerifyOptions{Repair: true}, func(json.RawMessage) error { return nil })
 	})
 	s.damaged = noNode
 }

@@ -65,7 +65,7 @@ func (b *blow) amnesia() {
 
 // ask makes a change through any node.
 func ask(ctx context.Context, addresses []string, change wire.MemberChange) error {
-	return wire.Call(ctx, addresses[rand.IntN(len(addresses))], wire.CallMembers, change, func(json.RawMessage) error { return nil })
+	return (wire.Dialer{}).Call(ctx, addresses[rand.IntN(len(addresses))], wire.CallMembers, change, func(json.RawMessage) error { return nil })
 }
 
 // keepAsking asks for a change among the episode's other faults, which may

@@ -142,7 +142,7 @@ func (s *Site) leader(ctx context.Context) int {
 		terms[i] = make(chan uint64, 1)
 		go func() {
 			defer close(terms[i])
-			if socket, err := wire.Dial(ctx, address); err == nil {
+			if socket, err := (wire.Dialer{}).Dial(ctx, address); err == nil {
 				if socket.Conn.Close(); socket.Greeting.Leads {
 					terms[i] <- socket.Greeting.Term
 				}

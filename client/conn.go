@@ -56,11 +56,12 @@ type Conn struct {
 
 // Connect makes a connection. servers lists any of the cluster's nodes, as
 // "host1:1414,host2:1414"; with all of them, the connection survives the loss
-// of any.
+// of any. "unix:DIR" is the administrator's socket in a node's data directory.
 //
 // It keeps trying until ctx ends, and then says what it was waiting for:
 // mq.HostNotAvailable if no node answered, or mq.QueueManagerNotAvailable if
 // the cluster had no leader. Once it has returned, ctx has no further effect.
+// A refusal, such as mq.NotAuthorized or mq.TLSError, is returned at once.
 func Connect(ctx context.Context, servers string, opts ...ConnectOption) (*Conn, error) {
 	addresses, err := parseServers(servers)
 	if err != nil {
@@ -70,8 +71,8 @@ func Connect(ctx context.Context, servers string, opts ...ConnectOption) (*Conn,
 	if _, err := rand.Read(config.Secret[:]); err != nil {
 		return nil, fmt.Errorf("making the connection's secret: %w", err)
 	}
-	if refusal := config.Check(); refusal != nil {
-		return nil, refusal.Err()
+	if err := config.check(addresses); err != nil {
+		return nil, err
 	}
 	c := &Conn{
 		addresses: addresses,
@@ -105,6 +106,10 @@ func parseServers(servers string) ([]string, error) {
 	var addresses []string
 	for address := range strings.SplitSeq(servers, ",") {
 		address = strings.TrimSpace(address)
+		if dir, local := strings.CutPrefix(address, "unix:"); local && dir != "" {
+			addresses = append(addresses, address)
+			continue
+		}
 		_, port, err := net.SplitHostPort(address)
 		if err == nil {
 			_, err = strconv.ParseUint(port, 10, 16)
@@ -249,7 +254,10 @@ func (c *Conn) fail(cause error) {
 func (c *Conn) hello() *wire.Connect {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if !c.resumable {
+		return c.config.first()
+	}
 	connect := c.config.Connect
-	connect.Resume, connect.Received = c.resumable, c.received
+	connect.Resume, connect.Received = true, c.received
 	return &connect
 }

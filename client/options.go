@@ -1,6 +1,7 @@
 package client
 
 import (
+	"crypto/tls"
 	"os"
 	"os/user"
 	"path/filepath"
@@ -16,6 +17,8 @@ type ConnectOption func(*connectConfig)
 
 type connectConfig struct {
 	wire.Connect
+	dialer      wire.Dialer
+	password    *string // a pointer, so that printing a Conn does not show it
 	waitNotice  func(cause error)
 	outageLimit time.Duration
 }
@@ -34,15 +37,60 @@ func newConnectConfig(opts []ConnectOption) connectConfig {
 	return config
 }
 
+// first returns the Connect that logs in. A resumed connection has its secret for proof.
+func (c *connectConfig) first() *wire.Connect {
+	connect := c.Connect
+	if c.password != nil {
+		connect.Password = *c.password
+	}
+	return &connect
+}
+
+// check refuses options that are out of range, or that would expose the password.
+func (c *connectConfig) check(addresses []string) error {
+	connect := c.first()
+	if refusal := connect.Check(); refusal != nil {
+		return refusal.Err()
+	}
+	if connect.Password == "" {
+		return nil
+	}
+	return c.dialer.GuardPassword(addresses...)
+}
+
 // WithQueueManager names the queue manager. The default is the cluster's first.
 func WithQueueManager(name string) ConnectOption {
 	return func(c *connectConfig) { c.QMgr = name }
 }
 
-// WithUser names the user, for messages and the audit trail. The default is
-// the operating system's.
+// WithUser names the user. The default is the operating system's. Once the cluster
+// has users, a password or a certificate must prove who the client is.
 func WithUser(name string) ConnectOption {
 	return func(c *connectConfig) { c.User = name }
+}
+
+// WithPassword gives the user's password; blank is none. Without TLS it goes only
+// to loopback addresses, unless there is WithInsecure.
+func WithPassword(password string) ConnectOption {
+	return func(c *connectConfig) { c.password = &password }
+}
+
+// WithTLS encrypts the connection; nil is plain text. A certificate in config that
+// the cluster's CA signed logs in as the user of its common name.
+func WithTLS(config *tls.Config) ConnectOption {
+	return func(c *connectConfig) { c.dialer.TLS = config }
+}
+
+// WithInsecure lets passwords leave this host without TLS, where anyone on the
+// way can read them. It does not weaken TLS.
+func WithInsecure() ConnectOption {
+	return func(c *connectConfig) { c.dialer.Insecure = true }
+}
+
+// WithChannel names the SVRCONN channel whose rules admit the connection. The
+// default is SYSTEM.DEF.SVRCONN.
+func WithChannel(name string) ConnectOption {
+	return func(c *connectConfig) { c.Channel = name }
 }
 
 // WithApplication names the application. The default is the program's name.

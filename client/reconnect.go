@@ -58,13 +58,28 @@ func (c *Conn) findNode(sought wire.Sought) *wire.Socket {
 	}
 	defer c.surveys.leave()
 	for ; c.life.Err() == nil; c.pause() {
-		socket, cause := (wire.Dialer{}).Survey(c.life, c.addresses, sought, minSurveyGrace+2*c.retryDelay())
+		socket, cause := c.config.dialer.Survey(c.life, c.addresses, sought, minSurveyGrace+2*c.retryDelay())
+		if cause != nil && cause.Reason == mq.TLSError {
+			c.tlsFailed(cause) // not shared: other connections have other certificates
+			continue
+		}
 		if c.surveys.cause.Store(cause); socket != nil {
 			return socket
 		}
 		c.noteOutage(cause)
 	}
 	return nil
+}
+
+// tlsFailed ends a connection that has never been made. For one that has, the settings
+// once worked, and the fault may be that of one node while the others restart.
+func (c *Conn) tlsFailed(cause *mq.Error) {
+	c.noteOutage(cause)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.resumable {
+		c.fail(cause)
+	}
 }
 
 func (c *Conn) pause() {

@@ -295,7 +295,7 @@ func (l *link) survey() *wire.Socket {
 	ctx, cancel := context.WithTimeout(l.ctx, surveyTimeout)
 	defer cancel()
 	present := l.socket.Greeting
-	socket, _ := (wire.Dialer{}).Survey(ctx, l.conn.addresses, wire.Sought{Cluster: present.Cluster, Term: present.Term + 1}, 4*minSurveyGrace)
+	socket, _ := l.conn.config.dialer.Survey(ctx, l.conn.addresses, wire.Sought{Cluster: present.Cluster, Term: present.Term + 1}, 4*minSurveyGrace)
 	if socket != nil && (socket.Greeting.Cluster != present.Cluster || !socket.Greeting.Better(present)) {
 		socket.Conn.Close()
 		return nil

@@ -128,6 +128,11 @@ func (d Dialer) call(ctx context.Context, address, name string, args any, item T
 	if err != nil {
 		return fmt.Errorf("the arguments of %s: %w", name, err)
 	}
+	if d.Login.Password != "" {
+		if err := d.GuardPassword(address); err != nil {
+			return err
+		}
+	}
 	s, err := d.Dial(ctx, address)
 	if err != nil {
 		return &mq.Error{Reason: mq.HostNotAvailable, Detail: err.Error(), Cause: err}

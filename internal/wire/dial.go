@@ -13,6 +13,8 @@ import (
 type Dialer struct {
 	TLS   *tls.Config // nil for plain text
 	Login Login
+	// Insecure lets a password leave this host in plain text.
+	Insecure bool
 }
 
 // Dial opens a socket and waits for the node's Greeting. Its error begins with

@@ -55,7 +55,7 @@ func TestPaymentIsTracedAcrossAKillOfTheLeaderAndRequeued(t *testing.T) {
 	}; !slices.Equal(got, want) {
 		t.Fatalf("the trace is\n%s\nwant\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))
 	}
-	l.contains(l.run("", "audit", "log", "--text", "PAY-0042", "--user", "bob"), "backed-out PAYMENTS", "got PAYMENTS")
+	l.contains(l.run("", "audit", "log", "--text", "PAY-0042", "--who", "bob"), "backed-out PAYMENTS", "got PAYMENTS")
 	l.contains(l.run("", "audit", "trace", "--text", "PAY-0042", "--data", l.nodes.DataDir(dead)), "streamed ARCHIVE")
 
 	for _, outcome := range []string{"requeued", "already-requeued"} {

@@ -2,6 +2,7 @@ package channel
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"strings"
@@ -34,6 +35,7 @@ const (
 type mover struct {
 	node     Node
 	disabled bool
+	tls      func() *tls.Config
 	log      hclog.Logger
 	sender   fsm.Sender
 
@@ -161,7 +163,7 @@ func (m *mover) standingAfter(end setback, failingFor time.Duration) standing {
 func (m *mover) attempt(ctx context.Context) (setback, error) {
 	receiver, err := m.dial(m.wanted)
 	if err != nil {
-		return setback{cause: err}, nil
+		return setback{cause: err, final: m.barred() != nil}, nil
 	}
 	defer receiver.disconnect(ctx)
 	opened, err := receiver.call(m.wanted, m.openReceiver())

@@ -108,7 +108,7 @@ func (c *crew) supervise(ctx context.Context) {
 
 func (c *crew) start(ctx context.Context, j job, sender fsm.Sender) {
 	m := &mover{
-		node: c.Node, disabled: c.Disabled, log: c.Log.With("qmgr", j.qmgr, "channel", j.channel),
+		node: c.Node, disabled: c.Disabled, tls: c.TLS, log: c.Log.With("qmgr", j.qmgr, "channel", j.channel),
 		sender: sender, gossip: sender.Gossip, gossiped: make(chan struct{}, 1),
 	}
 	m.wanted, m.dismiss = context.WithCancel(ctx)

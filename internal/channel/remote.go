@@ -53,13 +53,17 @@ func (m *mover) dial(ctx context.Context) (*remote, error) {
 	if m.disabled {
 		return nil, errDisabled
 	}
+	dialer, err := m.dialer()
+	if err != nil {
+		return nil, err
+	}
 	addresses, err := attr.ParseAddresses(m.sender.Addresses)
 	if err != nil || len(addresses) == 0 {
 		return nil, &mq.Error{Reason: mq.HostNotAvailable, Detail: fmt.Sprintf("CONNAME(%s) gives no address to dial", m.sender.Addresses)}
 	}
 	dialling, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
-	socket, failure := (wire.Dialer{}).Survey(dialling, addresses, wire.Sought{Term: m.term}, surveyGrace)
+	socket, failure := dialer.Survey(dialling, addresses, wire.Sought{Term: m.term}, surveyGrace)
 	if failure != nil {
 		return nil, failure
 	}

@@ -14,7 +14,6 @@ import (
 	"golang.org/x/term"
 
 	"raftmq/internal/audit"
-	"raftmq/internal/wire"
 	"raftmq/projections"
 )
 
@@ -117,7 +116,7 @@ func warnOfEnd(ctx context.Context, cmd *cobra.Command, dir, when string) error 
 // findNode needs no leader, but prefers a node that has one, and warns of one that may lag.
 func (s *auditSource) findNode(ctx context.Context) (node view, err error) {
 	err = persist(s.cmd, s.timeout, func() (err error) {
-		if node, err = survey(ctx, s.addresses(), min(s.timeout, noticeAfter), view.current); ctx.Err() != nil {
+		if node, err = s.survey(ctx, min(s.timeout, noticeAfter), view.current); ctx.Err() != nil {
 			return nil
 		}
 		return err
@@ -142,7 +141,7 @@ func askAudit[Options, Item any](ctx context.Context, s *auditSource, name strin
 	} else {
 		var node view
 		if node, err = s.findNode(ctx); err == nil {
-			err = (wire.Dialer{}).Call(ctx, node.address, name, options, audit.Receiver(s.showProgress, take))
+			err = s.call(ctx, node.address, name, options, audit.Receiver(s.showProgress, take))
 		}
 	}
 	if err != nil {

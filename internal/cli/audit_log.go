@@ -65,7 +65,7 @@ func registerFilter(cmd *cobra.Command, f *audit.Filter, end string) {
 	flags.Var(textValue{&f.To}, end, "end with the entry, day, minute or second that `WHEN` names (default: now)")
 	flags.StringVar(&f.QMgr, "qmgr", "", "leave out queue managers with another `name`")
 	flags.Var(textValue{&f.Queue}, "queue", "only the queue or topic of this `name`; a final * stands for any ending")
-	flags.Var(textValue{&f.User}, "user", "only what the user of this `name` did or was given")
+	flags.Var(textValue{&f.User}, "who", "only what the user of this `name` did or was given")
 	flags.Var(kindsValue{&f.Kinds}, "kind", "only these kinds of command or event, such as put,define,expired")
 	flags.Var(textValue{&f.Outcome}, "outcome", "only this `outcome`, such as ok or refused, or this reason, such as 2053")
 }

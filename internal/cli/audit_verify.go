@@ -108,7 +108,7 @@ func (o *auditVerifyOptions) ask(ctx context.Context, member cluster.MemberStatu
 		o.progress.show("%s is %v", member.Name, p)
 		return nil
 	}
-	err := (wire.Dialer{}).Call(ctx, member.ClientAddress, wire.CallAuditVerify, o.VerifyOptions, audit.Receiver(progress, func(report audit.Report) error {
+	err := o.call(ctx, member.ClientAddress, wire.CallAuditVerify, o.VerifyOptions, audit.Receiver(progress, func(report audit.Report) error {
 		v.Report = &report
 		return nil
 	}))

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -33,12 +32,16 @@ from it. After Ctrl-C or a failure, the same command goes on from where it stopp
 		RunE: func(cmd *cobra.Command, args []string) error {
 			source := backup.Directory(data)
 			if data == "" {
+				t, err := flags.target()
+				if err != nil {
+					return err
+				}
 				address, err := backupNode(cmd, &flags)
 				if err != nil {
 					return err
 				}
 				source = func(ctx context.Context, request backup.Request, w io.Writer) error {
-					return (wire.Dialer{}).CallBytes(ctx, address, wire.CallBackup, request, w)
+					return t.CallBytes(ctx, address, wire.CallBackup, request, w)
 				}
 			}
 			ctx, stop := interruptible(cmd.Context())
@@ -69,14 +72,14 @@ from it. After Ctrl-C or a failure, the same command goes on from where it stopp
 func backupNode(cmd *cobra.Command, flags *clientFlags) (string, error) {
 	var node view
 	err := persist(cmd, flags.timeout, func() (err error) {
-		node, err = survey(cmd.Context(), flags.addresses(), min(flags.timeout, noticeAfter), view.current)
+		node, err = flags.survey(cmd.Context(), min(flags.timeout, noticeAfter), view.current)
 		return err
 	})
 	if err != nil || node.current() {
 		return node.address, err
 	}
 	for _, m := range node.Members {
-		if m.InSync && slices.Contains(flags.addresses(), m.ClientAddress) {
+		if m.InSync && flags.lists(m.ClientAddress) {
 			return m.ClientAddress, nil
 		}
 	}

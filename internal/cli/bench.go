@@ -4,17 +4,19 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"raftmq/client"
 	"raftmq/internal/bench"
+	"raftmq/internal/wire"
 )
 
 func benchCommand() *cobra.Command {
 	var opts bench.Options
-	var target clientFlags
+	var cluster clientFlags
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "bench",
@@ -48,7 +50,7 @@ median of the turns, with its range.
   elections  W3 for up to an hour, and how often the term changed
 
 With --server, W1 to W3 run on that cluster, each on a queue that is deleted afterwards.
-$` + serverVariable + ` is ignored, so that no cluster is put under load by accident.`,
+$` + serverVariable + ` and $` + ibmServerVariable + ` are ignored, so that no cluster is put under load by accident.`,
 		Example: `  raftmq bench
   raftmq bench --workloads W4 --trials 9 --stop
   raftmq bench --workloads W5 --messages 100000 --json
@@ -56,13 +58,18 @@ $` + serverVariable + ` is ignored, so that no cluster is put under load by acci
   raftmq bench --workloads elections --duration 10m`,
 		Args: exactArgs(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if opts.Servers != "" && !cmd.Flags().Changed("workloads") {
-				opts.Workloads = bench.Workloads[:3]
+			given := target{Dialer: wire.Dialer{Login: wire.Login{User: systemUser()}}} // a fresh cluster has no users
+			if cluster.server != "" {
+				var err error
+				if given, err = cluster.target(); err != nil {
+					return err
+				}
+				if opts.Servers = strings.Join(given.addresses, ","); !cmd.Flags().Changed("workloads") {
+					opts.Workloads = bench.Workloads[:3]
+				}
 			}
 			opts.Connect = func(ctx context.Context, servers string) (*client.Conn, error) {
-				flags := target
-				flags.server = servers
-				return flags.connect(ctx, cmd.CommandPath())
+				return cluster.connectTo(ctx, target{given.Dialer, strings.Split(servers, ",")}, cmd.CommandPath())
 			}
 			ctx, stop := interruptible(cmd.Context())
 			defer stop()
@@ -86,7 +93,8 @@ $` + serverVariable + ` is ignored, so that no cluster is put under load by acci
 	flags.IntVar(&opts.Turns, "turns", 0, "how often each case is measured (default 15 in streaming, 5 in fanout and scale, 3 in crowd, stalls and request)")
 	flags.IntVar(&opts.Shrink, "shrink", 1, "divide the sizes in streaming, fanout, scale, crowd and stalls by this `factor`")
 	flags.BoolVar(&asJSON, "json", false, "print each line as a JSON object")
-	flags.StringVar(&opts.Servers, "server", "", "use this running cluster, as `host:port,...`")
-	target.registerConnection(cmd)
+	flags.StringVar(&cluster.server, "server", "", "use this running cluster, as `host:port,...`")
+	cluster.registerLogin(cmd)
+	cluster.registerConnection(cmd)
 	return cmd
 }

@@ -74,7 +74,7 @@ func (o *dspmqOptions) check(cmd *cobra.Command, args []string) error {
 }
 
 func (o *dspmqOptions) show(ctx context.Context) error {
-	seen, err := survey(ctx, o.addresses(), o.timeout, func(v view) bool { return v.Leader != "" })
+	seen, err := o.survey(ctx, o.timeout, func(v view) bool { return v.Leader != "" })
 	if err != nil {
 		return err
 	}

@@ -72,6 +72,9 @@ func (s *sample) command(cmd *cobra.Command, extra int, run func(ctx context.Con
 		if len(args) > 1 && args[1] != "" {
 			s.qmgr = args[1]
 		}
+		if user := os.Getenv(ibmUserVariable); user != "" && s.user == "" {
+			s.user, s.asksPassword = user, true
+		}
 		ctx, stop := interruptible(cmd.Context())
 		defer stop()
 		surviveClosedPipe()

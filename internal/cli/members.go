@@ -52,7 +52,7 @@ func (m *membership) serve(cmd *cobra.Command, run func(args []string) error) *c
 // look waits for a node that knows a leader.
 func (m *membership) look() (node view, err error) {
 	err = persist(m.cmd, m.timeout, func() (err error) {
-		if node, err = survey(m.cmd.Context(), m.addresses(), statusTimeout, func(v view) bool { return v.Leader != "" }); err != nil {
+		if node, err = m.survey(m.cmd.Context(), statusTimeout, func(v view) bool { return v.Leader != "" }); err != nil {
 			return err
 		}
 		return needLeader(node.Status)
@@ -61,7 +61,7 @@ func (m *membership) look() (node view, err error) {
 }
 
 func (m *membership) change(ctx context.Context, address string, asked wire.MemberChange) error {
-	return (wire.Dialer{}).Call(ctx, address, wire.CallMembers, asked, func(json.RawMessage) error { return nil })
+	return m.call(ctx, address, wire.CallMembers, asked, func(json.RawMessage) error { return nil })
 }
 
 func memberNamed(status cluster.Status, name string) (cluster.MemberStatus, bool) {
@@ -83,7 +83,7 @@ func membersListCommand() *cobra.Command {
 	}, func([]string) error {
 		var status cluster.Status
 		if err := persist(m.cmd, m.timeout, func() (err error) {
-			status, err = askStatus(m.cmd.Context(), m.addresses(), statusTimeout)
+			status, err = m.askStatus(m.cmd.Context(), statusTimeout)
 			return err
 		}); err != nil {
 			return err
@@ -202,7 +202,7 @@ It is refused if the nodes that are left would have no quorum.`,
 		// The node that goes may stop before it has answered, so another is asked.
 		address := node.address
 		for _, member := range node.Members {
-			if member.Name != args[0] && member.InSync && slices.Contains(m.addresses(), member.ClientAddress) {
+			if member.Name != args[0] && member.InSync && m.lists(member.ClientAddress) {
 				address = member.ClientAddress
 			}
 		}

@@ -48,6 +48,7 @@ to its end.`,
 			if err := o.takeArguments(cmd, args); err != nil {
 				return couldNotRun(cmd, usageError(cmd, err))
 			}
+			o.asksPassword = name == "runmqsc" && o.user != ""
 			report := &scriptReport{out: os.Stdout, echo: !o.noEcho, json: o.json}
 			if err := o.run(cmd.Context(), programName(cmd), report); err != nil {
 				return couldNotRun(cmd, err)

@@ -238,8 +238,9 @@ func TestDevRestartsANodeAndKeepsItsData(t *testing.T) {
 	launch(t, "dev", "--port", "0", "--data", data).ends(1, "is it running already?")
 
 	succeed(t, syscall.Kill(dev.pids[0], syscall.SIGKILL))
+	nodes := clientFlags{target: func() (target, error) { return target{addresses: strings.Split(dev.servers, ",")}, nil }}
 	eventually(t, "n1 is back", func() bool {
-		status, err := askStatus(t.Context(), strings.Split(dev.servers, ","), statusTimeout)
+		status, err := nodes.askStatus(t.Context(), statusTimeout)
 		return err == nil && status.Members[0].InSync && status.Members[0].PID != dev.pids[0]
 	})
 	dev.stop()

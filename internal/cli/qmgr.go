@@ -127,7 +127,7 @@ func (o *clientFlags) queueManagers(cmd *cobra.Command) ([]string, error) {
 	}
 	var status cluster.Status
 	err = persist(cmd, timeout, func() (err error) {
-		if status, err = askStatus(cmd.Context(), o.addresses(), min(timeout, statusTimeout)); err != nil {
+		if status, err = o.askStatus(cmd.Context(), min(timeout, statusTimeout)); err != nil {
 			return err
 		}
 		if err := needLeader(status); err != nil || len(status.QueueManagers) > 0 {

@@ -74,7 +74,7 @@ func rootCommand() *cobra.Command {
 		}
 		root.AddCommand(members...)
 	}
-	group(groupRun, "Run a cluster:", serveCommand(), devCommand(), demoCommand(), qmgrCommand(),
+	group(groupRun, "Run a cluster:", serveCommand(), devCommand(), demoCommand(), qmgrCommand(), userCommand(),
 		membersCommand(), backupCommand(), restoreCommand())
 	group(groupUse, "Use it:", mqscCommand(), putCommand(), getCommand(), browseCommand(),
 		pubCommand(), subCommand(), requestCommand(), replyCommand(), moveCommand())

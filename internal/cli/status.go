@@ -51,7 +51,7 @@ func statusCommand() *cobra.Command {
 func (o *statusOptions) run(cmd *cobra.Command) error {
 	var status cluster.Status
 	err := persist(cmd, o.wait, func() (err error) {
-		if status, err = askStatus(cmd.Context(), o.addresses(), o.timeout); err != nil {
+		if status, err = o.askStatus(cmd.Context(), o.timeout); err != nil {
 			return err
 		}
 		return o.judge(status)
@@ -60,8 +60,8 @@ func (o *statusOptions) run(cmd *cobra.Command) error {
 }
 
 // askStatus prefers the answer of a node that finds a leader.
-func askStatus(ctx context.Context, addresses []string, timeout time.Duration) (cluster.Status, error) {
-	seen, err := survey(ctx, addresses, timeout, func(v view) bool { return v.Leader != "" })
+func (o *clientFlags) askStatus(ctx context.Context, timeout time.Duration) (cluster.Status, error) {
+	seen, err := o.survey(ctx, timeout, func(v view) bool { return v.Leader != "" })
 	return seen.Status, err
 }
 

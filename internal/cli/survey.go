@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -30,66 +32,76 @@ func (v view) current() bool {
 	return v.Leader != "" && !slices.ContainsFunc(v.Members, behind)
 }
 
-func call[T any](ctx context.Context, address, name string, args any, each func(T) error) error {
-	return (wire.Dialer{}).Call(ctx, address, name, args, func(encoded json.RawMessage) error {
-		var item T
-		if err := json.Unmarshal(encoded, &item); err != nil {
+func (t target) view(ctx context.Context, address string) (view, error) {
+	v := view{address: address}
+	err := t.Call(ctx, address, wire.CallStatus, nil, func(encoded json.RawMessage) error {
+		if err := json.Unmarshal(encoded, &v.Status); err != nil {
 			return fmt.Errorf("the answer from %s: %w", address, err)
 		}
-		return each(item)
+		return nil
 	})
+	return v, err
+}
+
+// turnedAway reports whether the client itself is at fault, so that waiting cannot help.
+func turnedAway(err error) bool {
+	_, unusable := errors.AsType[settingError](err)
+	return unusable || slices.ContainsFunc([]mq.Reason{mq.NotAuthorized, mq.TLSError, mq.UnknownChannelName, mq.ChannelNotAvailable},
+		func(reason mq.Reason) bool { return errors.Is(err, reason) })
 }
 
 // survey asks all the nodes at once. It returns the first view that is good,
 // or failing that the last to come.
-func survey(ctx context.Context, addresses []string, timeout time.Duration, good func(view) bool) (view, error) {
+func (o *clientFlags) survey(ctx context.Context, timeout time.Duration, good func(view) bool) (view, error) {
+	t, err := o.target()
+	if err != nil {
+		return view{}, err
+	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	type answer struct {
 		view
-		failure string
+		err error
 	}
-	answers := make(chan answer, len(addresses))
-	for _, address := range addresses {
+	answers := make(chan answer, len(t.addresses))
+	for _, address := range t.addresses {
 		go func() {
-			a := answer{view: view{address: address}}
-			err := call(ctx, address, wire.CallStatus, nil, func(status cluster.Status) error {
-				a.Status = status
-				return nil
-			})
+			seen, err := t.view(ctx, address)
 			if err != nil && ctx.Err() != nil {
-				a.failure = fmt.Sprintf("%s: no answer within %v", address, timeout)
-			} else if err != nil {
-				a.failure = strings.TrimPrefix(err.Error(), mq.HostNotAvailable.Error()+": ")
+				err = fmt.Errorf("%s: no answer within %v", address, timeout)
 			}
-			answers <- a
+			answers <- answer{seen, err}
 		}()
 	}
 
 	var last view
 	var failures []string
-	for range addresses {
-		if a := <-answers; a.failure != "" {
-			failures = append(failures, a.failure)
+	var refusal error
+	for range t.addresses {
+		if a := <-answers; a.err != nil {
+			failures = append(failures, strings.TrimPrefix(a.err.Error(), mq.HostNotAvailable.Error()+": "))
+			if turnedAway(a.err) {
+				refusal = a.err
+			}
 		} else if last = a.view; good(last) {
 			break
 		}
 	}
-	if len(failures) == len(addresses) {
-		slices.Sort(failures)
-		return last, &mq.Error{Reason: mq.HostNotAvailable, Detail: "no node answers (" + strings.Join(failures, "; ") + ")"}
+	if len(failures) < len(t.addresses) {
+		return last, nil
 	}
-	return last, nil
+	slices.Sort(failures)
+	return last, cmp.Or[error](refusal, &mq.Error{Reason: mq.HostNotAvailable, Detail: "no node answers (" + strings.Join(failures, "; ") + ")"})
 }
 
-// persist repeats attempt until it succeeds or limit has passed, and says after
-// 2 s what it is waiting for.
+// persist repeats attempt until it succeeds, is turned away or limit has passed,
+// and says after 2 s what it is waiting for.
 func persist(cmd *cobra.Command, limit time.Duration, attempt func() error) error {
 	start, noticed := time.Now(), false
 	for {
 		err := attempt()
 		waited := time.Since(start)
-		if err == nil || waited >= limit {
+		if err == nil || waited >= limit || turnedAway(err) {
 			return err
 		}
 		if waited >= noticeAfter && !noticed {

@@ -33,6 +33,9 @@ func (r Record) String() string {
 	} else {
 		l.word("", r.Object)
 	}
+	l.login(r.Login)
+	l.userChange(r.UserChange)
+	l.call(r.Call)
 	l.WriteString(": " + r.Outcome)
 	l.why(r.Why)
 	for i := range min(len(r.Events), maxEventsInText) {

@@ -1,10 +1,11 @@
 // Package projections holds read models that are folded from what the state
 // machine did. None is stored, so a replay can always rebuild them. They never
-// include a message's body or properties.
+// include a message's body or properties, nor a password's verifier.
 package projections
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	"raftmq/commands"
@@ -26,11 +27,15 @@ type Record struct {
 	App        string `json:"application,omitempty"`
 	QMgr       string `json:"qmgr,omitempty"`
 	Connection string `json:"connection,omitempty"`
-	Address    string `json:"address,omitempty"` // of the client, on a connect
+	Address    string `json:"address,omitempty"` // of the client, on a connect or a call
 
 	Kind   string `json:"kind"`
 	Object string `json:"object,omitempty"`
 	MQSC   string `json:"mqsc,omitempty"`
+	// Each of these is for one kind of command: connect, set-user and call.
+	Login      *Login      `json:"login,omitempty"`
+	UserChange *UserChange `json:"user_change,omitempty"`
+	Call       *Call       `json:"call,omitempty"`
 
 	// Outcome is ok, refused, waiting, repeated (a resend, with no effect),
 	// ignored, or duplicate (its idempotency key had been used).
@@ -72,8 +77,8 @@ type Event struct {
 }
 
 // Routine reports whether the record is housekeeping (a confirm, credit, tick or
-// checkpoint, or a channel's report or read of adverts) that was not refused and
-// touched no message.
+// checkpoint, a channel's report or read of adverts, or a call that reads the
+// history) that was not refused and touched no message.
 func (r Record) Routine() bool { return r.housekeeping && r.Reason == 0 && len(r.Events) == 0 }
 
 // Trail returns a record for each command of an entry, given what applying it
@@ -97,6 +102,14 @@ func Trail(entry *commands.Entry, effects *fsm.Effects) []Record {
 	return records
 }
 
+// KindOf returns the kind of command that a door's refusal stands for.
+func KindOf(stub *commands.Refused) commands.Kind {
+	if stub.Command == commands.KindChangeUser {
+		return commands.KindSetUser
+	}
+	return stub.Command
+}
+
 func recordOf(e *commands.Envelope, outcome *fsm.Outcome) Record {
 	r := Record{
 		User:       outcome.User,
@@ -113,11 +126,17 @@ func recordOf(e *commands.Envelope, outcome *fsm.Outcome) Record {
 		r.MQSC = cmd.Administered().Text
 	case *commands.Refused:
 		// The stub stands for what the client asked.
-		r.Kind, r.MQSC = cmd.Command.String(), cmd.Text
+		r.Kind, r.MQSC = KindOf(cmd).String(), cmd.Text
 	case *commands.Connect:
 		// A refused connect leaves no connection to say who it was.
 		r.User, r.App, r.QMgr = cmp.Or(r.User, cmd.User), cmp.Or(r.App, cmd.App), cmp.Or(r.QMgr, cmd.QMgr)
-		r.Address = cmd.Address
+		r.Address, r.Login = cmd.Address, loginOf(cmd, r.User)
+	case *commands.SetUser:
+		r.Object, r.UserChange = cmd.Name, userChangeOf(cmd)
+	case *commands.Called:
+		r.User, r.Address, r.Object = cmd.User, cmd.Address, cmd.Call
+		r.Call, r.Outcome, r.Why = &Call{Node: cmd.Node, Detail: cmd.Detail}, OutcomeOf(cmd).String(), whyOf(cmd.Refusal)
+		r.housekeeping = strings.HasPrefix(cmd.Call, auditCalls)
 	case *commands.Confirm, *commands.Credit, *commands.Tick, *commands.Checkpoint, *commands.Report, *commands.Adverts:
 		r.housekeeping = true
 	}

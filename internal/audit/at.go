@@ -59,7 +59,8 @@ func (s Source) Browse(ctx context.Context, request BrowseRequest, emit func(Bro
 	}
 	match := commands.Match{MsgID: request.MsgID, CorrelID: request.CorrelID, Selector: request.Selector}
 	return s.visit(ctx, request.When, func(h *history, machine *fsm.Machine, moment Moment) error {
-		moment.Reply.Refusal = machine.Peek(request.QMgr, request.Queue, &commands.Browse{Limit: 1}).Refusal
+		moment.Reply.Refusal = cmp.Or(machine.Peek(request.QMgr, request.Queue, &commands.Browse{Limit: 1}).Refusal,
+			h.mayRead.browse(cmp.Or(request.QMgr, machine.QueueManagers()[0]), request.Queue))
 		if err := emit(Browsed{Moment: &moment}); err != nil || moment.Reply.Refusal != nil {
 			return err
 		}

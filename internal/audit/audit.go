@@ -35,6 +35,8 @@ type Source struct {
 	// Live, if set, is a state that the directory's node has been in. Verify fails
 	// unless its replay passes through it.
 	Live LiveState
+	// MayRead, if set, limits the messages whose bodies and properties are given or searched.
+	MayRead MayRead
 }
 
 // LiveState is the digest of a running node's state machine just after an entry.
@@ -88,6 +90,7 @@ type history struct {
 	journal *journal.Journal
 	release func()
 	meter   meter
+	mayRead MayRead // nil allows all
 }
 
 func (s Source) open() (h *history, err error) {
@@ -97,7 +100,7 @@ func (s Source) open() (h *history, err error) {
 	case !info.IsDir():
 		return nil, fmt.Errorf("%s is not a raftmq data directory: it is a file", s.Dir)
 	}
-	h = &history{dataDir: s.Dir, release: func() {}}
+	h = &history{dataDir: s.Dir, release: func() {}, mayRead: s.MayRead}
 	if s.Hold != nil {
 		if h.release, err = s.Hold(); err != nil {
 			return nil, err

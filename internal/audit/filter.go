@@ -95,7 +95,7 @@ func (c *criteria) addKind(name string) error {
 	names := []string{projections.KindTime}
 	c.timeKind = c.timeKind || name == projections.KindTime
 	for i := range c.commandKinds {
-		if kind := commands.Kind(i); kind.Known() && kind != commands.KindRefused {
+		if kind := commands.Kind(i); kind.Known() && kind != commands.KindRefused && kind != commands.KindChangeUser {
 			names = append(names, kind.String())
 			c.commandKinds[i] = c.commandKinds[i] || name == kind.String()
 		}
@@ -153,21 +153,25 @@ func passIf(test tests, passed bool) tests {
 // ofCommand returns the tests that a command passes. cmd is nil for the passing of time.
 func (c *criteria) ofCommand(cmd commands.Command, o *fsm.Outcome) tests {
 	user, qmgr, kind := o.User, o.QMgr, c.timeKind
+	status, refusal := o.Status, o.Refusal
 	switch cmd := cmd.(type) {
 	case nil:
 	case *commands.Refused:
-		kind = c.commandKinds[cmd.Command]
+		kind = c.commandKinds[projections.KindOf(cmd)]
 	case *commands.Connect:
 		if kind = c.commandKinds[commands.KindConnect]; o.Status == fsm.Refused {
 			user, qmgr = cmd.User, cmd.QMgr
 		}
+	case *commands.Called:
+		user, kind = cmd.User, c.commandKinds[commands.KindCalled]
+		status, refusal = projections.OutcomeOf(cmd), cmd.Refusal
 	default:
 		kind = c.commandKinds[cmd.Kind()]
 	}
 	// A command of the whole cluster belongs to every queue manager.
 	return passIf(testQMgr, qmgr == c.qmgr || qmgr == "" && cmd != nil) | passIf(testQueue, c.names(o.Object)) |
 		passIf(testUser, user == c.user) | passIf(testKind, kind) |
-		passIf(testOutcome, c.outcomeIsWord && o.Status == c.status || c.refuses(o.Refusal))
+		passIf(testOutcome, c.outcomeIsWord && status == c.status || c.refuses(refusal))
 }
 
 // ofEvent returns the tests that an event passes, but for that of its user.

@@ -34,6 +34,8 @@ type Line struct {
 	projections.Record
 	Bodies        []Body `json:"bodies,omitempty"` // each once, however many copies there are
 	BodiesLeftOut int    `json:"bodies_left_out,omitempty"`
+	// BodiesWithheld says that the command names a body which the caller may not read.
+	BodiesWithheld bool `json:"bodies_withheld,omitempty"`
 }
 
 // Body has either Text, when it is UTF-8, or Base64.
@@ -50,7 +52,8 @@ func (s Source) Log(ctx context.Context, opts LogOptions, emit func(Line) error)
 	}
 	var search *search
 	search, err := newSearch(&opts.Filter, func(f *finding) error {
-		if f.Routine() && !opts.All {
+		// Nothing else would list the calls that read the history.
+		if f.Routine() && !opts.All && (f.Call == nil || !search.criteria.commandKinds[commands.KindCalled]) {
 			return nil
 		}
 		line := Line{Record: f.Record}
@@ -124,21 +127,30 @@ func (l *Line) addBodies(h *history, f *finding) error {
 		l.Bodies, added[id], size = append(l.Bodies, body), true, size+len(raw)
 		return err
 	}
-	if f.attempt != nil {
+	if f.attempt != nil && !h.mayRead.everything() {
+		l.BodiesWithheld = true
+	} else if f.attempt != nil {
 		if err := add(f.attempt); err != nil {
 			return err
 		}
 	}
+	var withheld []sighting // but another copy may give the same body
 	for _, seen := range f.sightings {
-		if seen.stored != nil {
-			if err := add(seen.stored); err != nil {
-				return err
-			}
+		if !h.mayRead.event(seen.Event) {
+			withheld = append(withheld, seen)
 			continue
 		}
-		for stored := range seen.Messages() {
+		for stored := range seen.messages() {
 			if err := add(&stored); err != nil {
 				return err
+			}
+		}
+	}
+	for _, seen := range withheld {
+		for stored := range seen.messages() {
+			if !added[identityOf(&stored).ofBody()] {
+				l.BodiesWithheld = true
+				return nil
 			}
 		}
 	}

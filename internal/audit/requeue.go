@@ -62,7 +62,7 @@ func (s Source) Choose(ctx context.Context, opts ChooseOptions, emit func(Chosen
 	if err != nil {
 		return err
 	}
-	search.byMessage = true
+	search.byMessage, search.byContent = true, true
 	h, err := s.open()
 	if err != nil {
 		return err
@@ -78,7 +78,7 @@ func (s Source) Choose(ctx context.Context, opts ChooseOptions, emit func(Chosen
 		return err
 	}
 	if err := c.allFound(opts.MsgIDs, searched); err != nil {
-		return err
+		return search.explain(err)
 	}
 	if err := h.meter.warn(shortfall); err != nil {
 		return err
@@ -169,7 +169,7 @@ func (c *candidate) seenAt(e *fsm.Event, stored *commands.Stored) {
 	}
 }
 
-func (c *chooser) allFound(ids []mq.ID, searched string) error {
+func (c *chooser) allFound(ids []mq.ID, searched string) *mq.Error {
 	for _, id := range ids {
 		if _, met := c.byID[id]; !met {
 			return &mq.Error{Reason: mq.NoMessageAvailable, Detail: fmt.Sprintf("no command that the filter allows names message %v in %s", id, searched)}

@@ -3,6 +3,7 @@ package audit
 import (
 	"context"
 	"fmt"
+	"iter"
 	"slices"
 	"time"
 
@@ -28,6 +29,14 @@ type sighting struct {
 	stored   *commands.Stored
 }
 
+// messages yields the sighting's own message if it has one, and else the event's.
+func (s sighting) messages() iter.Seq[commands.Stored] {
+	if s.stored != nil {
+		return slices.Values([]commands.Stored{*s.stored})
+	}
+	return s.Messages()
+}
+
 // search replays a history, and finds the commands that a Filter wants.
 type search struct {
 	from     *when
@@ -39,6 +48,9 @@ type search struct {
 	byMessage, keep bool
 	found           func(*finding) error
 	afterEntry      func(replay.Step) // optional
+	// byContent says that what is found depends on bodies or properties, or gives them
+	// away. Messages that may not be read are then passed over, and withheld is set.
+	byContent, withheld bool
 
 	history *history
 	state   *replay.State
@@ -55,8 +67,11 @@ func newSearch(f *Filter, found func(*finding) error) (s *search, err error) {
 	if s.criteria, err = newCriteria(f); err != nil {
 		return nil, err
 	}
-	s.matcher, err = newMatcher(&f.MessageFilter)
-	return s, err
+	if s.matcher, err = newMatcher(&f.MessageFilter); err != nil {
+		return nil, err
+	}
+	s.byContent = s.matcher.selector != nil || len(f.Text) > 0
+	return s, nil
 }
 
 // begin rebuilds the state before the range, and returns the range's last entry.
@@ -158,12 +173,15 @@ func (s *search) examine(step replay.Step, i int, events []fsm.Event) (*finding,
 		passed = s.criteria.ofCommand(nil, &fsm.Outcome{})
 	}
 	lacking := s.criteria.required &^ passed
-	if attempt != nil {
-		wanted, err := s.matcher.accepts(s.history, attempt)
+	if lacking != 0 {
+		attempt = nil
+	} else if attempt != nil {
+		// Nothing says for sure where a put that stored nothing would have gone.
+		wanted, err := s.wants(attempt, s.history.mayRead.everything())
 		if err != nil {
 			return nil, err
 		}
-		if !wanted || lacking != 0 {
+		if !wanted {
 			attempt = nil
 		}
 	}
@@ -196,9 +214,10 @@ func (s *search) sight(sightings []sighting, seen sighting) ([]sighting, error) 
 	if seen.Kind != fsm.EventCleared && !s.matcher.acceptsIDs(seen.MsgID, seen.CorrelID) {
 		return sightings, nil
 	}
+	readable := !s.byContent || s.history.mayRead.event(seen.Event)
 	var stored commands.Stored
 	for stored = range seen.Messages() {
-		wanted, err := s.matcher.accepts(s.history, &stored)
+		wanted, err := s.wants(&stored, readable)
 		if err != nil {
 			return nil, err
 		}
@@ -208,6 +227,18 @@ func (s *search) sight(sightings []sighting, seen sighting) ([]sighting, error) 
 		}
 	}
 	return sightings, nil
+}
+
+// wants does not look into a message that may not be read: a match would tell of its contents.
+func (s *search) wants(stored *commands.Stored, readable bool) (bool, error) {
+	switch m := &stored.Message; {
+	case readable || !s.byContent:
+		return s.matcher.accepts(s.history, stored)
+	case s.withheld || !s.matcher.acceptsIDs(m.MsgID, m.CorrelID):
+		return false, nil
+	}
+	s.withheld = true
+	return false, s.history.meter.warn("messages that you may not read are passed over: " + readingNeeds)
 }
 
 // attemptOf must see every command. It returns the message of a put that was

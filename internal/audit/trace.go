@@ -80,7 +80,7 @@ func (s Source) Trace(ctx context.Context, opts TraceOptions, emit func(TraceLin
 		return err
 	}
 	if len(t.begun) == 0 {
-		return &mq.Error{Reason: mq.NoMessageAvailable, Detail: "no such message is in " + h.describeFrom(search.after, t.start.Time)}
+		return search.explain(&mq.Error{Reason: mq.NoMessageAvailable, Detail: "no such message is in " + h.describeFrom(search.after, t.start.Time)})
 	}
 	for _, state := range t.copies {
 		if err := emit(*state); err != nil {
@@ -146,10 +146,11 @@ func (t *tracer) findWaiting(ctx context.Context, s *search) error {
 }
 
 func (t *tracer) findOn(ctx context.Context, s *search, qmgr, queue string) error {
+	readable := s.history.mayRead.queue(qmgr, queue)
 	for stored, err := range peekAll(ctx, s.state.Machine, qmgr, queue, commands.Match{}) {
 		wanted := false
 		if err == nil {
-			wanted, err = s.matcher.accepts(s.history, stored)
+			wanted, err = s.wants(stored, readable)
 		}
 		if wanted {
 			line := t.start

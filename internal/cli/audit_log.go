@@ -132,6 +132,9 @@ func logText(line audit.Line) string {
 	if line.BodiesLeftOut > 0 {
 		fmt.Fprintf(&text, "\n  and %d more bodies, which a narrower filter shows", line.BodiesLeftOut)
 	}
+	if line.BodiesWithheld {
+		text.WriteString("\n  a body that you may not read is left out")
+	}
 	return text.String()
 }
 

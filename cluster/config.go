@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"cmp"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -29,6 +30,9 @@ type Config struct {
 	// one, at least one other. When it is empty the node is a cluster of one, and
 	// opens no peer port. Once the node is a member, Peers only gives addresses.
 	Peers []Peer
+	// TLS returns the present settings for either end of a socket between nodes. They
+	// must admit only this cluster's nodes. It is nil for plain text.
+	TLS func() *tls.Config
 	// ClientAddress is only reported, by Status.
 	ClientAddress string
 	// QueueManagers are created with the cluster. The default is QM1.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"raftmq/internal/bindings"
 	"raftmq/internal/journal"
 	"raftmq/internal/replay"
 	"raftmq/internal/seam"
@@ -21,7 +22,7 @@ const (
 )
 
 // ownFiles may be in a data directory. The file system makes the last two.
-var ownFiles = []string{lockFile, stableFile, stableFile + renewedSuffix, replay.JournalDir, replay.CheckpointDir, incomingDir, installedDir, "lost+found", ".DS_Store"}
+var ownFiles = []string{lockFile, stableFile, stableFile + renewedSuffix, replay.JournalDir, replay.CheckpointDir, incomingDir, installedDir, bindings.File, "lost+found", ".DS_Store"}
 
 var errOwnerless = errors.New("it has a journal, but " + stableFile + " does not say whose: that file was lost or replaced, and this node's votes with it")
 

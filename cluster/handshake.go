@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"raftmq/commands"
+	"raftmq/internal/pki"
 	"raftmq/internal/seam"
 )
 
@@ -74,6 +75,9 @@ func readHandshake(r io.Reader, message any) error {
 	if _, err := io.ReadFull(r, header[:]); err != nil {
 		return err
 	}
+	if string(header[:len(pki.RecordStart)]) == pki.RecordStart {
+		return errSpeaksTLS
+	}
 	if string(header[:len(handshakeMagic)]) != handshakeMagic {
 		return errNotPeerProtocol
 	}
@@ -98,13 +102,17 @@ func (n *Node) dialAt(ctx context.Context, address string, h hello) (net.Conn, *
 	h.Cluster, h.From = self.Cluster, self.ID
 	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
 	defer cancel()
-	conn, err := seam.Dial(ctx, address)
+	socket, err := seam.Dial(ctx, address)
 	if err != nil {
 		return nil, nil, err
 	}
-	keep := context.AfterFunc(ctx, func() { conn.Close() })
+	keep := context.AfterFunc(ctx, func() { socket.Close() })
 	var a answer
-	if err = writeHandshake(conn, h); err == nil {
+	conn, err := n.port.secureDialled(ctx, socket)
+	if err == nil {
+		err = writeHandshake(conn, h)
+	}
+	if err == nil {
 		err = readHandshake(conn, &a)
 	}
 	if !keep() {
@@ -113,7 +121,7 @@ func (n *Node) dialAt(ctx context.Context, address string, h hello) (net.Conn, *
 		err = a.Refusal
 	}
 	if err != nil {
-		conn.Close()
+		socket.Close()
 		return nil, nil, err
 	}
 	return conn, a.Report, nil

@@ -186,7 +186,7 @@ func (l nodeLog) needsFollowers(records []journal.Record) bool {
 // unreadable lets a leader go on without an entry that only a follower needs.
 func (l nodeLog) unreadable(index uint64, cause error) bool {
 	if index <= l.applier.index.Load() {
-		l.port.complain("cannot read an entry that Raft asks for", "error", cause)
+		l.port.log.Warn("cannot read an entry that Raft asks for", "error", cause)
 		return false
 	}
 	l.applier.broken.Store(true)

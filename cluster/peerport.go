@@ -2,42 +2,47 @@ package cluster
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
 
 	"raftmq/internal/chans"
+	"raftmq/internal/lobby"
 )
 
 const (
 	// maxHandshakes bounds the sockets that have not yet said who they are.
 	maxHandshakes = 1024
+	// handshakeGrace is how long one of them is safe from eviction by a newer one.
+	handshakeGrace = 200 * time.Millisecond
+	// maxOpeningBytes fits a hello, and a long chain of certificates before it.
+	maxOpeningBytes = 2 * maxHandshakeBytes
 	// acceptPause is the wait after a failed accept, as when out of descriptors.
 	acceptPause = 50 * time.Millisecond
-	// complaintInterval keeps a persistent stranger from filling the log.
-	complaintInterval = 10 * time.Second
 )
 
 // peerPort is the one listener that all streams between nodes share.
 type peerPort struct {
-	listener     net.Listener // nil in a cluster of one
-	log          hclog.Logger
+	listener     net.Listener       // nil in a cluster of one
+	tls          func() *tls.Config // nil for plain text
+	log          hclog.Logger       // rate-limited
 	raftStreams  chan net.Conn
 	storeStreams atomic.Int32 // being served
-	complained   atomic.Pointer[time.Time]
 
 	mu       sync.Mutex
 	openFrom map[memberID]int // inbound Raft streams
 }
 
 func openPeerPort(config Config) (*peerPort, error) {
-	p := &peerPort{log: config.Logger, raftStreams: make(chan net.Conn), openFrom: make(map[memberID]int)}
+	p := &peerPort{tls: config.TLS, log: lobby.Quiet(config.Logger), raftStreams: make(chan net.Conn), openFrom: make(map[memberID]int)}
 	if config.alone() {
 		return p, nil
 	}
@@ -67,55 +72,50 @@ func (p *peerPort) serve(ctx context.Context, greet func(net.Conn, hello)) {
 		<-ctx.Done()
 		p.listener.Close()
 	})
-	handshakes := make(chan struct{}, maxHandshakes)
+	pending := &lobby.Lobby{Size: maxHandshakes, Grace: handshakeGrace, Patience: handshakeTimeout, Bytes: maxOpeningBytes, Log: p.log}
 	for ctx.Err() == nil {
 		conn, err := p.listener.Accept()
 		if err != nil {
 			if chans.Sleep(ctx, acceptPause) {
-				p.complain("cannot accept on the peer port", "error", err)
+				p.log.Warn("cannot accept on the peer port", "error", err)
 			}
 			continue
 		}
-		select {
-		case handshakes <- struct{}{}:
-		default:
-			p.drop(conn, fmt.Errorf("%d other sockets are in their handshake", maxHandshakes))
-			continue
-		}
+		guest := pending.Enter(ctx, conn)
 		streams.Go(func() {
-			h, err := readHello(ctx, conn)
-			<-handshakes
+			stop := context.AfterFunc(ctx, func() { guest.Close() })
+			stream, h, err := p.readHello(guest)
 			if err != nil {
-				p.drop(conn, err)
-				return
+				p.drop(guest, err)
 			}
-			greet(conn, h)
+			if stop() && err == nil {
+				guest.Admit()
+				greet(stream, h)
+			}
 		})
 	}
 }
 
-func readHello(ctx context.Context, conn net.Conn) (h hello, err error) {
-	defer context.AfterFunc(ctx, func() { conn.Close() })()
-	if err := conn.SetDeadline(time.Now().Add(handshakeTimeout)); err != nil {
-		return h, err
+// readHello returns the socket to go on with, which is under TLS if the port is.
+func (p *peerPort) readHello(socket net.Conn) (conn net.Conn, h hello, err error) {
+	if err := socket.SetDeadline(time.Now().Add(handshakeTimeout)); err != nil {
+		return nil, h, err
 	}
-	err = readHandshake(conn, &h)
-	return h, err
+	if conn, err = p.secureAccepted(socket); err != nil {
+		return nil, h, err
+	}
+	if err = readHandshake(conn, &h); errors.Is(err, errSpeaksTLS) {
+		_ = writeHandshake(conn, answer{Refusal: lacksTLS}) // a courtesy
+	}
+	return conn, h, err
 }
 
-func (p *peerPort) drop(conn net.Conn, cause error) {
-	conn.Close()
+func (p *peerPort) drop(guest *lobby.Guest, cause error) {
 	// A peer that no longer needs its answer hangs up without a word.
-	if !errors.Is(cause, io.EOF) && !errors.Is(cause, net.ErrClosed) {
-		p.complain("closed a socket on the peer port", "from", conn.RemoteAddr(), "cause", cause)
+	if !errors.Is(cause, io.EOF) && !errors.Is(cause, net.ErrClosed) && !errors.Is(cause, syscall.ECONNRESET) && !errors.Is(cause, syscall.EPIPE) {
+		p.log.Warn("closed a socket on the peer port", "from", guest.RemoteAddr(), "cause", cause)
 	}
-}
-
-func (p *peerPort) complain(msg string, args ...any) {
-	if last := p.complained.Load(); last == nil || time.Since(*last) > complaintInterval {
-		p.complained.Store(new(time.Now()))
-		p.log.Warn(msg, args...)
-	}
+	guest.Linger()
 }
 
 // countRaftStreams adds to the number open from a member, and returns it.

@@ -22,7 +22,7 @@ func (n *Node) serveStore(conn net.Conn) {
 	defer s.close()
 	defer n.port.storeStreams.Add(-1)
 	if n.port.storeStreams.Add(1) > maxStoreStreams {
-		n.port.drop(conn, fmt.Errorf("%d other streams are reading this node's store", maxStoreStreams))
+		n.port.log.Warn("closed a stream, since this node's store has its limit of readers", "from", conn.RemoteAddr(), "limit", maxStoreStreams)
 		return
 	}
 	var release func()

@@ -75,7 +75,7 @@ func rootCommand() *cobra.Command {
 		root.AddCommand(members...)
 	}
 	group(groupRun, "Run a cluster:", serveCommand(), devCommand(), demoCommand(), qmgrCommand(), userCommand(),
-		membersCommand(), backupCommand(), restoreCommand())
+		certsCommand(), membersCommand(), backupCommand(), restoreCommand())
 	group(groupUse, "Use it:", mqscCommand(), putCommand(), getCommand(), browseCommand(),
 		pubCommand(), subCommand(), requestCommand(), replyCommand(), moveCommand())
 	group(groupInspect, "Look into it:", statusCommand(), auditCommand(), benchCommand())

@@ -5,9 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"time"
 
 	"raftmq/cluster"
+	"raftmq/internal/bindings"
 	"raftmq/internal/wire"
 )
 
@@ -51,10 +54,19 @@ func (c *Cluster) Status(ctx context.Context, i int) (cluster.Status, error) {
 	ctx, cancel := context.WithTimeout(ctx, askTimeout)
 	defer cancel()
 	var status cluster.Status
-	err := (wire.Dialer{}).Call(ctx, c.Addresses()[i], wire.CallStatus, nil, func(item json.RawMessage) error {
+	err := (wire.Dialer{}).Call(ctx, c.adminAddress(i), wire.CallStatus, nil, func(item json.RawMessage) error {
 		return json.Unmarshal(item, &status)
 	})
 	return status, c.named(i, err)
+}
+
+// adminAddress needs no login, whatever users and certificates the cluster has. A
+// node whose disk cannot hold the socket has only its client port.
+func (c *Cluster) adminAddress(i int) string {
+	if _, err := os.Stat(filepath.Join(c.DataDir(i), bindings.File)); err != nil {
+		return c.Addresses()[i]
+	}
+	return bindings.Scheme + c.DataDir(i)
 }
 
 // await polls until ready accepts the leader's own view of the cluster.

@@ -123,7 +123,7 @@ func parseCredentials(f folder) (c *Credentials, err error) {
 		return nil, fmt.Errorf("%s is not a node's: its extended key usage lacks serverAuth", f.path(CertFile))
 	case len(leaf.DNSNames)+len(leaf.IPAddresses) == 0:
 		return nil, fmt.Errorf("%s names no host: it needs a subject alternative name", f.path(CertFile))
-	case f.has(FirstAdminFile) && len(strings.Fields(c.FirstAdmin)) != 1:
+	case f.has(FirstAdminFile) && !commands.ValidUserName(c.FirstAdmin):
 		return nil, fmt.Errorf("%s must hold one user's name", f.path(FirstAdminFile))
 	}
 	return c, nil

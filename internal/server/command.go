@@ -28,7 +28,7 @@ type options struct {
 }
 
 // fromEnvironment lists the flags that a variable can set.
-var fromEnvironment = []string{"name", "data", "listen", "peers", "qmgr", "insecure", "no-channels", "history", "min-free", "memory-limit", "log-level"}
+var fromEnvironment = []string{"name", "data", "listen", "peers", "qmgr", "tls", "peer-tls", "insecure", "no-channels", "history", "min-free", "memory-limit", "log-level"}
 
 func variableOf(flag string) string {
 	return "RAFTMQ_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
@@ -60,7 +60,9 @@ peer port. To join one, list this node and a member, and run 'raftmq members add
 	flags.StringVar(&o.Listen, "listen", "127.0.0.1:1414", "the client port's `address`")
 	flags.StringSliceVar(&o.peers, "peers", nil, "every node's peer port, as `name=host:port,...`")
 	flags.StringSliceVar(&o.QueueManagers, "qmgr", nil, "the `names` of a new cluster's queue managers; the first is the default, and QM1 if none is given")
-	flags.BoolVar(&o.Insecure, "insecure", false, "allow ports beyond loopback, with no authentication or encryption")
+	flags.StringVar(&o.TLS, "tls", "", "this node's `folder` of certificates, as 'raftmq certs' makes it; both ports then take only TLS")
+	flags.StringVar(&o.PeerTLS, "peer-tls", "", "another `folder` of certificates for the peer port")
+	flags.BoolVar(&o.Insecure, "insecure", false, "allow plain text beyond loopback, where anyone is an administrator until there are users")
 	flags.BoolVar(&o.NoChannels, "no-channels", false, "dial no other queue manager, so that a copy of a cluster cannot send its messages again")
 	flags.Func("history", "the `limit` of the log that is kept: an age (30d), a size (50GiB) or forever (default 90d, or less while the disk is low)", func(text string) (err error) {
 		o.History, err = cluster.ParseHistory(text)

@@ -7,20 +7,17 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/netip"
-	"slices"
 	"sync"
-	"time"
 
 	"github.com/hashicorp/go-hclog"
 
 	"raftmq/cluster"
+	"raftmq/internal/bindings"
 	"raftmq/internal/channel"
 	"raftmq/internal/door/native"
+	"raftmq/internal/lobby"
+	"raftmq/internal/pki"
 )
-
-// resolveTimeout keeps a slow name server from making start-up hang.
-const resolveTimeout = 5 * time.Second
 
 // Config describes one node.
 type Config struct {
@@ -33,7 +30,10 @@ type Config struct {
 	// History, MinFree and MemoryLimit are those of cluster.Config.
 	History              cluster.History
 	MinFree, MemoryLimit int64
-	// Insecure allows ports beyond loopback, where anyone can use them.
+	// TLS is the folder of certificates for both ports and for channels, and blank for
+	// plain text. PeerTLS, if set, takes its place on the peer port.
+	TLS, PeerTLS string
+	// Insecure allows plain text beyond loopback, and beside TLS on the client port.
 	Insecure bool
 	// NoChannels keeps the node from dialling other queue managers.
 	NoChannels bool
@@ -42,11 +42,15 @@ type Config struct {
 
 // Server is a running node.
 type Server struct {
-	log      hclog.Logger
+	log      hclog.Logger // rate-limited, since strangers cause its warnings
 	node     *cluster.Node
 	door     *native.Door
 	listener net.Listener
-	sockets  chan struct{} // a token for each open socket
+	admin    net.Listener // nil if the data directory cannot have one
+
+	certificates          certificates
+	insecure              bool
+	sockets, adminSockets chan struct{} // a token for each open socket
 
 	closeSockets context.CancelFunc
 	tasks        sync.WaitGroup
@@ -61,12 +65,16 @@ func Start(config Config) (*Server, error) {
 	if err := checkExposure(config); err != nil {
 		return nil, err
 	}
+	certificates, err := openCertificates(config)
+	if err != nil {
+		return nil, err
+	}
 	listener, err := net.Listen("tcp", config.Listen)
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the client port (--listen): %w", err)
 	}
 	node, err := cluster.Start(cluster.Config{
-		Name: config.Name, DataDir: config.DataDir, Peers: config.Peers,
+		Name: config.Name, DataDir: config.DataDir, Peers: config.Peers, TLS: settings(certificates.peer, (*pki.Credentials).Peer),
 		ClientAddress: listener.Addr().String(), QueueManagers: config.QueueManagers,
 		History: config.History, MinFree: config.MinFree, MemoryLimit: config.MemoryLimit, Logger: config.Logger,
 	})
@@ -75,16 +83,31 @@ func Start(config Config) (*Server, error) {
 		return nil, err
 	}
 
-	s := &Server{log: config.Logger, node: node, listener: listener, sockets: make(chan struct{}, maxSockets)}
-	s.door = &native.Door{Name: config.Name, Node: node, Calls: calls(node, config.DataDir), Log: config.Logger}
+	s := &Server{
+		log: lobby.Quiet(config.Logger), node: node, listener: listener, certificates: certificates, insecure: config.Insecure,
+		sockets: make(chan struct{}, maxSockets), adminSockets: make(chan struct{}, maxAdminSockets),
+	}
+	s.door = &native.Door{Name: config.Name, Node: node, Calls: calls(node, config.DataDir), Log: s.log}
 	s.stop = sync.OnceValue(s.shutDown)
 	ctx, cancel := context.WithCancel(context.Background())
 	s.closeSockets = cancel
-	s.tasks.Go(func() { s.acceptClients(ctx) })
+	// A disk that is full, or cannot hold a socket, is no reason to keep a node down.
+	if s.admin, err = bindings.Listen(config.DataDir); err != nil {
+		s.log.Error("this node has no administrator's socket", "cause", err)
+	} else {
+		s.tasks.Go(func() { s.accept(ctx, s.admin, s.adminSockets, s.serveAdmin) })
+	}
+	for _, folder := range certificates.folders() {
+		s.tasks.Go(func() { folder.Watch(ctx) })
+	}
+	s.tasks.Go(func() { s.accept(ctx, listener, s.sockets, s.serveClient) })
 	s.tasks.Go(func() { s.acceptRelays(ctx) })
-	movers := &channel.Movers{Node: node, Disabled: config.NoChannels, Log: config.Logger.Named("channel")}
+	movers := &channel.Movers{
+		Node: node, Disabled: config.NoChannels, Log: config.Logger.Named("channel"),
+		TLS: settings(certificates.client, (*pki.Credentials).Mover),
+	}
 	s.tasks.Go(func() { movers.Run(ctx) })
-	s.log.Info("listening for clients", "address", s.Address(), "data", config.DataDir)
+	s.log.Info("listening for clients", "address", s.Address(), "tls", config.TLS != "", "data", config.DataDir)
 	return s, nil
 }
 
@@ -98,42 +121,12 @@ func (s *Server) Failed() <-chan error { return s.node.Failed() }
 func (s *Server) Stop() error { return s.stop() }
 
 func (s *Server) shutDown() error {
-	err := errors.Join(s.listener.Close(), s.node.Stop())
+	err := s.listener.Close()
+	if s.admin != nil {
+		err = errors.Join(err, s.admin.Close())
+	}
+	err = errors.Join(err, s.node.Stop())
 	s.closeSockets()
 	s.tasks.Wait()
 	return err
-}
-
-// checkExposure refuses a port that other machines could reach, since nothing
-// checks who is calling.
-func checkExposure(config Config) error {
-	ports := []struct{ what, address string }{{"client port (--listen)", config.Listen}}
-	if i := slices.IndexFunc(config.Peers, func(p cluster.Peer) bool { return p.Name == config.Name }); i >= 0 {
-		ports = append(ports, struct{ what, address string }{"peer port (--peers)", config.Peers[i].Address})
-	}
-	for _, port := range ports {
-		local, err := isLoopback(port.address)
-		switch {
-		case err != nil:
-			return fmt.Errorf("the %s cannot be %q: %w", port.what, port.address, err)
-		case local:
-		case config.Insecure:
-			config.Logger.Warn("the "+port.what+" is open beyond loopback, with no authentication or encryption", "address", port.address)
-		default:
-			return fmt.Errorf("the %s, %s, is beyond loopback, and raftmq has no authentication or encryption: "+
-				"anyone who can reach it could read and change everything; give --insecure to accept that", port.what, port.address)
-		}
-	}
-	return nil
-}
-
-func isLoopback(address string) (bool, error) {
-	host, _, err := net.SplitHostPort(address)
-	if err != nil || host == "" {
-		return false, err
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), resolveTimeout)
-	defer cancel()
-	ips, err := net.DefaultResolver.LookupNetIP(ctx, "ip", host)
-	return !slices.ContainsFunc(ips, func(ip netip.Addr) bool { return !ip.IsLoopback() }), err
 }

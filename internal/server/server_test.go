@@ -136,7 +136,7 @@ func TestOtherProtocolsAreClosedAndLogged(t *testing.T) {
 		_, err = io.WriteString(conn, first)
 		ok(t, err)
 		answer, err := io.ReadAll(conn)
-		if ok(t, errors.Join(err, conn.Close())); len(answer) > 0 || !strings.Contains(log.String(), says) {
+		if ok(t, errors.Join(err, conn.Close())); (len(answer) > 0) != (says == "TLS") || !strings.Contains(log.String(), says) {
 			t.Errorf("%q got %q, and the log is %q", first, answer, log)
 		}
 	}

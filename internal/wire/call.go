@@ -135,7 +135,7 @@ func (d Dialer) call(ctx context.Context, address, name string, args any, item T
 	}
 	s, err := d.Dial(ctx, address)
 	if err != nil {
-		return &mq.Error{Reason: mq.HostNotAvailable, Detail: err.Error(), Cause: err}
+		return &mq.Error{Reason: DialReason(err), Detail: err.Error(), Cause: err}
 	}
 	defer s.Conn.Close()
 	defer context.AfterFunc(ctx, func() { s.Conn.Close() })()

@@ -3,28 +3,35 @@ package wire
 import (
 	"context"
 	"crypto/tls"
+	"crypto/x509"
+	"errors"
 	"fmt"
 	"io"
 	"net"
+	"strings"
+
+	"raftmq/internal/bindings"
+	"raftmq/internal/pki"
+	"raftmq/mq"
 )
 
 // Dialer is how a client reaches nodes, and who it says that it is. The zero
 // Dialer uses plain text, and gives no name.
 type Dialer struct {
-	TLS   *tls.Config // nil for plain text
+	TLS   *tls.Config // nil for plain text; a Unix socket does without
 	Login Login
 	// Insecure lets a password leave this host in plain text.
 	Insecure bool
 }
 
-// Dial opens a socket and waits for the node's Greeting. Its error begins with
-// the address.
+// Dial opens a socket to host:port or unix:DIR, and waits for the node's Greeting.
+// Its error begins with the address.
 func (d Dialer) Dial(ctx context.Context, address string) (*Socket, error) {
 	ctx, cancel := context.WithTimeout(ctx, HandshakeTimeout)
 	defer cancel()
 	conn, err := d.open(ctx, address)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", address, Bare(err))
+		return nil, dialError(address, "", err)
 	}
 	s := &Socket{Conn: conn, In: NewReader(conn), Out: NewWriter(conn), Address: address}
 	stop := context.AfterFunc(ctx, func() { conn.Close() })
@@ -36,14 +43,70 @@ func (d Dialer) Dial(ctx context.Context, address string) (*Socket, error) {
 	}
 	if err != nil {
 		conn.Close()
-		return nil, fmt.Errorf("%s: no greeting from a raftmq node: %w", address, Bare(err))
+		return nil, dialError(address, "no greeting from a raftmq node: ", err)
 	}
 	return s, nil
 }
 
 func (d Dialer) open(ctx context.Context, address string) (net.Conn, error) {
-	if d.TLS != nil {
-		return (&tls.Dialer{Config: d.TLS}).DialContext(ctx, "tcp", address)
+	if dir, local := strings.CutPrefix(address, bindings.Scheme); local {
+		return bindings.Dial(ctx, dir)
 	}
-	return new(net.Dialer).DialContext(ctx, "tcp", address)
+	if d.TLS == nil {
+		return new(net.Dialer).DialContext(ctx, "tcp", address)
+	}
+	conn, err := (&tls.Dialer{Config: d.TLS}).DialContext(ctx, "tcp", address)
+	if err != nil {
+		return nil, err
+	}
+	return pki.Conn{Conn: conn.(*tls.Conn)}, nil
+}
+
+// tlsError is a disagreement about TLS, which dialling again would not mend.
+type tlsError struct{ error }
+
+func (e tlsError) Unwrap() error { return e.error }
+
+// DialReason returns mq.TLSError or mq.HostNotAvailable, for an error from Dial.
+func DialReason(err error) mq.Reason {
+	if errors.As(err, new(tlsError)) {
+		return mq.TLSError
+	}
+	return mq.HostNotAvailable
+}
+
+func dialError(address, stage string, err error) error {
+	if cause := explainTLS(err); cause != nil {
+		return tlsError{fmt.Errorf("%s: %w", address, cause)}
+	}
+	return fmt.Errorf("%s: %s%w", address, stage, Bare(err))
+}
+
+// explainTLS returns nil for an error that is not about TLS.
+func explainTLS(err error) error {
+	if fault, ok := errors.AsType[*Fault](err); ok && fault.Reason == mq.TLSError {
+		return fault
+	}
+	if errors.As(err, new(tls.RecordHeaderError)) {
+		return errors.New("this port does not speak TLS: connect without it, or start the node with --tls")
+	}
+	if pki.IsAlert(err) {
+		if strings.Contains(err.Error(), "certificate") {
+			return fmt.Errorf("the node refused this client's certificate, which must be current and from a CA in the node's %s or %s (%w)",
+				pki.CAFile, pki.PartnersFile, Bare(err))
+		}
+		return fmt.Errorf("the node refused the TLS handshake (%w)", Bare(err))
+	}
+	unverified, ok := errors.AsType[*tls.CertificateVerificationError](err)
+	switch {
+	case !ok:
+		return nil
+	case errors.As(err, new(x509.UnknownAuthorityError)):
+		return fmt.Errorf("the node's certificate is from %.200q, a CA that is not trusted here: use that cluster's %s (%w)",
+			unverified.UnverifiedCertificates[0].Issuer, pki.CAFile, unverified.Err)
+	case errors.As(err, new(x509.HostnameError)):
+		return fmt.Errorf("the node's certificate is for another host: dial a name that it has, or issue it anew (%w)", unverified.Err)
+	default:
+		return fmt.Errorf("the node's certificate is not acceptable (%w)", unverified.Err)
+	}
 }

@@ -59,8 +59,9 @@ type Connect struct {
 
 // Fault is a node's last frame on a socket that it will not serve.
 type Fault struct {
-	Text  string
-	Final bool // sending the same again would fail again
+	Text   string
+	Final  bool      // sending the same again would fail again
+	Reason mq.Reason // zero, or mq.TLSError
 }
 
 func (f *Fault) Error() string { return f.Text }
@@ -102,6 +103,7 @@ func (n *Connect) fields(c *pack.Codec) {
 func (f *Fault) fields(c *pack.Codec) {
 	pack.String(c, 1, &f.Text)
 	pack.Bool(c, 2, &f.Final)
+	pack.Int(c, 3, &f.Reason)
 }
 
 // Check refuses a Connect that is out of range.

@@ -29,6 +29,7 @@ type Sought struct {
 // leads in the term sought; otherwise it waits for the rest, but no longer than
 // grace after the first greeting, because a frozen node never answers. A node of
 // another cluster is taken only if none of the one sought answers, as after a restore.
+// The reason is mq.TLSError only if it is that of every node.
 func (d Dialer) Survey(ctx context.Context, addresses []string, sought Sought, grace time.Duration) (*Socket, *mq.Error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -42,12 +43,16 @@ func (d Dialer) Survey(ctx context.Context, addresses []string, sought Sought, g
 
 	var own, strangers *Socket // the best of each
 	var findings []string
+	var tlsErrors int
 	for range addresses {
 		result := <-results
 		socket := result.socket
 		if socket == nil {
 			if errors.Is(result.err, context.Canceled) || errors.Is(result.err, context.DeadlineExceeded) {
 				result.err = fmt.Errorf("%s: no answer", result.address)
+			}
+			if DialReason(result.err) == mq.TLSError {
+				tlsErrors++
 			}
 			findings = append(findings, result.err.Error())
 			continue
@@ -72,6 +77,8 @@ func (d Dialer) Survey(ctx context.Context, addresses []string, sought Sought, g
 	best := cmp.Or(own, strangers)
 	slices.Sort(findings)
 	switch list := strings.Join(findings, "; "); {
+	case tlsErrors > 0 && tlsErrors == len(addresses):
+		return nil, &mq.Error{Reason: mq.TLSError, Detail: list}
 	case best == nil:
 		return nil, &mq.Error{Reason: mq.HostNotAvailable, Detail: "no node answers (" + list + ")"}
 	case !best.Greeting.KnowsLeader:

@@ -20,7 +20,7 @@ func records() []Record {
 		&Hello{Version: 1},
 		&Greeting{Version: 1, Node: "n1", Term: 7, Leads: true, KnowsLeader: true},
 		&Connect{Secret: [32]byte{1}, Resume: true, Received: 9, QMgr: "QM1", Login: Login{User: "ann", Password: "p", Channel: "C", Partner: true}, App: "till", Lease: time.Minute},
-		&Fault{Text: "why", Final: true},
+		&Fault{Text: "why", Final: true, Reason: mq.TLSError},
 		&CallRequest{Name: CallStatus, Args: "null"},
 		&End{Failure: "why", Reason: mq.QueueFull},
 	}

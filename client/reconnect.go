@@ -60,8 +60,11 @@ func (c *Conn) findNode(sought wire.Sought) *wire.Socket {
 	for ; c.life.Err() == nil; c.pause() {
 		socket, cause := c.config.dialer.Survey(c.life, c.addresses, sought, minSurveyGrace+2*c.retryDelay())
 		if cause != nil && cause.Reason == mq.TLSError {
-			c.tlsFailed(cause) // not shared: other connections have other certificates
-			continue
+			// Every node has said so. It is not shared: other connections have other certificates.
+			c.mu.Lock()
+			c.fail(cause)
+			c.mu.Unlock()
+			return nil
 		}
 		if c.surveys.cause.Store(cause); socket != nil {
 			return socket
@@ -69,17 +72,6 @@ func (c *Conn) findNode(sought wire.Sought) *wire.Socket {
 		c.noteOutage(cause)
 	}
 	return nil
-}
-
-// tlsFailed ends a connection that has never been made. For one that has, the settings
-// once worked, and the fault may be that of one node while the others restart.
-func (c *Conn) tlsFailed(cause *mq.Error) {
-	c.noteOutage(cause)
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if !c.resumable {
-		c.fail(cause)
-	}
 }
 
 func (c *Conn) pause() {

@@ -39,7 +39,8 @@ func (m *mover) dialer() (wire.Dialer, error) {
 		// This runs after the chain and the host's name have been verified.
 		config.VerifyConnection = func(state tls.ConnectionState) error {
 			if subject := state.PeerCertificates[0].Subject.String(); !pattern.DN(s.PeerName).Match(subject) {
-				return fmt.Errorf("the partner's certificate is for %.200q, which does not match the channel's SSLPEER", subject)
+				return &tls.CertificateVerificationError{UnverifiedCertificates: state.PeerCertificates,
+					Err: fmt.Errorf("it is for %.200q, which does not match the channel's SSLPEER", subject)}
 			}
 			return nil
 		}

@@ -60,6 +60,9 @@ type Def struct {
 	Fixed    bool // set when the object is created, and never changed
 	Unshown  bool // accepted, and can be filtered on, but DISPLAY leaves it out
 	Guarded  bool // only an administrator may change it, since it decides who gets in or where messages go
+
+	// Form, if set, checks text that is not blank, or each item of a List.
+	Form func(string) error
 }
 
 type typedID struct {
@@ -124,10 +127,26 @@ func (d *Def) Allows(v Value) bool {
 		_, err := ParseAddresses(v.Text)
 		return err == nil && int64(len(v.Text)) <= d.Max
 	case d.Textual():
-		return int64(len(v.Text)) <= d.Max
+		return int64(len(v.Text)) <= d.Max && d.CheckForm(v.Text) == nil
 	default:
 		return slices.Contains(d.Words, v.Text)
 	}
+}
+
+// CheckForm says why text does not have the attribute's Form.
+func (d *Def) CheckForm(text string) error {
+	switch {
+	case d.Form == nil || text == "":
+		return nil
+	case d.Kind != List:
+		return d.Form(text)
+	}
+	for item := range strings.SplitSeq(text, ",") {
+		if err := d.Form(item); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Expects says in words what Allows accepts.

@@ -204,4 +204,21 @@ const (
 	Groups                ID = 197
 	HasPassword           ID = 198
 	Connections           ID = 199
+	CertificateLabel      ID = 200
+	KeyRepository         ID = 201
+	LDAPUser              ID = 202
+	UserBase              ID = 203
+	GroupBase             ID = 204
+	UserClass             ID = 205
+	GroupClass            ID = 206
+	UserField             ID = 207
+	GroupField            ID = 208
+	ShortUserField        ID = 209
+	MemberField           ID = 210
+	NestedGroups          ID = 211
+	AuthorizationMethod   ID = 212
+	SecureLDAP            ID = 213
+	AuthenticationMethod  ID = 214
+	ResponderURL          ID = 215
+	SecurityExitData      ID = 216
 )

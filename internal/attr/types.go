@@ -56,6 +56,9 @@ const (
 	AuthRecord   Type = 35 // named by a profile, or blank for all
 	User         Type = 36 // can only be displayed
 	Security     Type = 37 // can only be refreshed
+	// EntityAuthority is what a user or group may do to the object that it names. It can
+	// only be displayed.
+	EntityAuthority Type = 38
 )
 
 // TypeDef describes an object type.
@@ -110,6 +113,7 @@ var Types = []TypeDef{
 	{Type: AuthRecord, Keyword: "AUTHREC"},
 	{Type: User, Keyword: "USER"},
 	{Type: Security, Keyword: "SECURITY"},
+	{Type: EntityAuthority, Keyword: "ENTAUTH"},
 }
 
 func (t Type) def() TypeDef {

@@ -86,7 +86,7 @@ func (r *scriptReport) outcome(command *mqsc.Command, result *client.Result, err
 
 func (r *scriptReport) success(command *mqsc.Command, result *client.Result) {
 	if r.json {
-		outcome := mqscOutcome{Line: command.Line, Command: command.Text, OK: true, Message: result.Headline, Note: result.Note}
+		outcome := mqscOutcome{Line: command.Line, Command: mqsc.Redact(command.Text), OK: true, Message: result.Headline, Note: result.Note}
 		for _, object := range result.Objects {
 			outcome.Objects = append(outcome.Objects, objectJSON(object))
 		}
@@ -107,9 +107,9 @@ func (r *scriptReport) success(command *mqsc.Command, result *client.Result) {
 
 // failure reports a command whose bytes from start to end, if any, are wrong.
 func (r *scriptReport) failure(command *mqsc.Command, err error, headline string, start, end int) {
-	reason := reasonOf(err)
+	reason, shown := reasonOf(err), mqsc.Redact(command.Text)
 	outcome := mqscOutcome{
-		Line: command.LineOf(start), Command: command.Text, Message: headline, Token: command.Text[start:end],
+		Line: command.LineOf(start), Command: shown, Message: headline, Token: shown[start:end],
 		Reason: int32(reason), ReasonName: reason.Name(), Cause: err.Error(),
 	}
 	if cause, ok := errors.AsType[*mq.Error](err); ok {
@@ -119,9 +119,9 @@ func (r *scriptReport) failure(command *mqsc.Command, err error, headline string
 	if reason == mq.SyntaxError {
 		r.tally.SyntaxErrors++
 		if end > 0 {
-			text += printable(command.Text[:end]) + "\n"
+			text += printable(shown[:end]) + "\n"
 		} else {
-			text += mqsc.Excerpt(command.Text) + "\n"
+			text += mqsc.Excerpt(shown) + "\n"
 		}
 	} else {
 		r.tally.Failed++

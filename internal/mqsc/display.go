@@ -12,8 +12,9 @@ import (
 // each with the extra words that keep every object. USER means API or ADMIN,
 // and there is no other kind of subscription.
 var shortFilters = map[attr.ID][]string{
-	attr.Durable: {"ALL"},
-	attr.SubType: {"USER", "ALL"},
+	attr.Durable:  {"ALL"},
+	attr.SubType:  {"USER", "ALL"},
+	attr.RuleType: {"ALL"},
 }
 
 // nameFilters are the attributes that DISPLAY also takes as KEYWORD(name), where
@@ -40,7 +41,7 @@ func beginDisplay(t attr.Type) draft {
 	}
 	for _, def := range displayable(t) {
 		switch {
-		case def.ID == attr.ChannelType && isChannel(t): // typeRule reads it
+		case picksView(t, def): // typeRule reads it
 		case def.ID == attr.Disposition:
 			rules = append(rules, askDispositionRule(c, t))
 		case slices.Contains(nameFilters, def.ID):
@@ -49,11 +50,16 @@ func beginDisplay(t attr.Type) draft {
 			rules = append(rules, askRule(c, def))
 		}
 	}
-	if t == attr.ChannelStatus {
+	switch t {
+	case attr.AuthRecord, attr.EntityAuthority:
+		return displayRecords(draft{command: c, rules: rules}, c, t)
+	case attr.ChannelRule:
+		rules = append(rules, ignored(choice("MATCH", "GENERIC")))
+	case attr.ChannelStatus:
 		// A channel has one status, which is in the log: current and saved at once.
 		rules = append(rules, flagRule(new(bool), "CURRENT", "SAVED"))
 	}
-	return draft{c, rules}
+	return draft{command: c, rules: rules}
 }
 
 // displayable returns a row for each attribute of the types that t covers.

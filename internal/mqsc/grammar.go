@@ -20,20 +20,29 @@ var verbs = []verb{
 	{"DELETE", nil, commands.KindDelete, beginDelete},
 	{"DISPLAY", []string{"DIS"}, commands.KindDisplay, beginDisplay},
 	{"PING", nil, commands.KindPing, beginPing},
+	{"REFRESH", nil, commands.KindRefresh, beginRefresh},
 	{"RESET", nil, commands.KindReset, beginReset},
 	{"RESOLVE", nil, commands.KindResolve, beginResolve},
 	{"RESUME", nil, commands.KindResume, beginResume},
+	{"SET", nil, commands.KindSetAuthority, beginSet},
 	{"START", []string{"STA"}, commands.KindStart, beginStart},
 	{"STOP", nil, commands.KindStop, beginStop},
 	{"SUSPEND", nil, commands.KindSuspend, beginSuspend},
 }
 
-func (v verb) appliesTo(t attr.Type) bool { return objects[t].done[v.kind] != "" }
+func (v verb) appliesTo(t attr.Type) bool {
+	if t == attr.ChannelRule && v.kind == commands.KindSetAuthority {
+		return true // SET makes commands of two kinds
+	}
+	return objects[t].done[v.kind] != ""
+}
 
 // draft is an empty command, and the rules that fill it in.
 type draft struct {
 	command commands.AdminCommand
 	rules   []rule
+	// finish, if set, deals with what depends on several parameters.
+	finish func(*parser) *commands.Refusal
 }
 
 // draft adds to the verb's own rules those that say where the object is.
@@ -45,7 +54,7 @@ func (v verb) draft(t attr.Type) draft {
 		d.rules = append(d.rules, dispositionRule(v, t, admin))
 	}
 	if v.choosesView(t) && !v.kind.Read() {
-		d.rules = append(d.rules, channelTypeRule(&admin.Type))
+		d.rules = append(d.rules, memberRule(t, &admin.Type))
 	}
 	return d
 }
@@ -74,7 +83,7 @@ func beginDefine(t attr.Type) draft {
 	c := &commands.Define{}
 	like := *objects[t].name
 	like.Keyword = "LIKE"
-	return draft{c, append(settingRules(t, &c.Settings),
+	return draft{command: c, rules: append(settingRules(t, &c.Settings),
 		flagRule(&c.Replace, "REPLACE", "NOREPLACE"),
 		rule{Def: &like, set: func(v attr.Value) { c.Like = v.Text }},
 	)}
@@ -82,19 +91,29 @@ func beginDefine(t attr.Type) draft {
 
 func beginAlter(t attr.Type) draft {
 	c := &commands.Alter{}
-	return draft{c, append(settingRules(t, &c.Settings), flagRule(&c.Force, "FORCE"))}
+	return draft{command: c, rules: append(settingRules(t, &c.Settings), flagRule(&c.Force, "FORCE"))}
 }
 
 func beginDelete(t attr.Type) draft {
+	if t == attr.AuthRecord {
+		return beginDeleteAuthority()
+	}
 	c := &commands.Delete{}
-	rules := []rule{{
-		Def: choice("IGNSTATE", attr.Yes.Text, attr.No.Text),
-		set: func(v attr.Value) { c.IgnoreState = v == attr.Yes },
-	}}
+	rules := []rule{ignoreStateRule(&c.IgnoreState)}
+	if t != attr.Sub {
+		rules = append(rules, rule{
+			Def: choice("AUTHREC", attr.Yes.Text, attr.No.Text),
+			set: func(v attr.Value) { c.KeepRecords = v == attr.No },
+		})
+	}
 	if holdsMessages := t.Attr(attr.CurDepth) != nil; holdsMessages {
 		rules = append(rules, flagRule(&c.Purge, "PURGE", "NOPURGE"))
 	}
-	return draft{c, rules}
+	return draft{command: c, rules: rules}
+}
+
+func ignoreStateRule(ignore *bool) rule {
+	return rule{Def: choice("IGNSTATE", attr.Yes.Text, attr.No.Text), set: func(v attr.Value) { *ignore = v == attr.Yes }}
 }
 
 func beginClear(t attr.Type) draft {
@@ -138,12 +157,12 @@ func flagRule(on *bool, words ...string) rule {
 func settingRules(t attr.Type, settings *attr.Settings) []rule {
 	var rules []rule
 	for _, def := range t.Attrs() {
-		if def.ID == attr.Disposition || def.ID == attr.ChannelType {
+		if def.ID == attr.Disposition || picksView(t, def) {
 			continue // these say which object is meant, and are not settings
 		}
 		rules = append(rules, rule{Def: def, set: func(v attr.Value) {
 			*settings = append(*settings, attr.Setting{ID: def.ID, Value: v})
 		}})
 	}
-	return rules
+	return append(rules, secretRules(t)...)
 }

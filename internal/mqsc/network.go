@@ -29,23 +29,23 @@ func beginStop(t attr.Type) draft {
 		}
 	}}
 	// A batch is stored whole or not at all, so every way of stopping is safe.
-	return draft{c, []rule{ignored(choice("MODE", "QUIESCE", "FORCE", "TERMINATE")), status}}
+	return draft{command: c, rules: []rule{ignored(choice("MODE", "QUIESCE", "FORCE", "TERMINATE")), status}}
 }
 
 func beginPing(attr.Type) draft {
-	return draft{&commands.Ping{}, []rule{ignored(&attr.Def{Keyword: "DATALEN", Min: 16, Max: maxPingBytes})}}
+	return draft{command: &commands.Ping{}, rules: []rule{ignored(&attr.Def{Keyword: "DATALEN", Min: 16, Max: maxPingBytes})}}
 }
 
 func beginReset(t attr.Type) draft {
 	c := &commands.Reset{}
 	if t == attr.QMgrCluster {
-		return draft{c, []rule{
+		return draft{command: c, rules: []rule{
 			requiredName("QMNAME", &c.Member),
 			required(ignored(choice("ACTION", "FORCEREMOVE"))),
 			ignored(choice("QUEUES", attr.Yes.Text)),
 		}}
 	}
-	return draft{c, []rule{{Def: &attr.Def{Keyword: "SEQNUM", Min: 1, Max: maxSequenceNumber}, set: func(attr.Value) {
+	return draft{command: c, rules: []rule{{Def: &attr.Def{Keyword: "SEQNUM", Min: 1, Max: maxSequenceNumber}, set: func(attr.Value) {
 		c.Note = "SEQNUM is ignored: sequence numbers need no setting in raftmq, where the two ends agree on them after a reset."
 	}}}}
 }
@@ -53,17 +53,17 @@ func beginReset(t attr.Type) draft {
 func beginResolve(attr.Type) draft {
 	c := &commands.Resolve{}
 	action := rule{Def: choice("ACTION", "COMMIT", "BACKOUT"), set: func(v attr.Value) { c.Commit = v.Text == "COMMIT" }}
-	return draft{c, []rule{required(action)}}
+	return draft{command: c, rules: []rule{required(action)}}
 }
 
 func beginSuspend(attr.Type) draft {
 	c := &commands.Suspend{}
-	return draft{c, []rule{requiredName("CLUSTER", &c.Cluster), ignored(choice("MODE", "QUIESCE"))}}
+	return draft{command: c, rules: []rule{requiredName("CLUSTER", &c.Cluster), ignored(choice("MODE", "QUIESCE"))}}
 }
 
 func beginResume(attr.Type) draft {
 	c := &commands.Resume{}
-	return draft{c, []rule{requiredName("CLUSTER", &c.Cluster)}}
+	return draft{command: c, rules: []rule{requiredName("CLUSTER", &c.Cluster)}}
 }
 
 // scopeRule is CMDSCOPE, which every command takes.

@@ -27,6 +27,8 @@ var (
 	channelName      = &attr.Def{Kind: attr.Name, Max: attr.MaxChannelNameLength}
 	subscriptionName = &attr.Def{Kind: attr.Text, Max: attr.MaxLongText}
 	topicString      = &attr.Def{Kind: attr.TopicString, Max: attr.MaxLongText}
+	channelProfile   = &attr.Def{Kind: attr.Text, Max: attr.MaxChannelNameLength}
+	userName         = &attr.Def{Kind: attr.Text, Max: commands.MaxUserNameBytes}
 	connectionID     = &attr.Def{Kind: attr.Hex, Max: connectionIDDigits / 2}
 )
 
@@ -63,6 +65,12 @@ var (
 		commands.KindPing:    "AMQ8020I: Ping IBM MQ channel complete.",
 		commands.KindReset:   "AMQ8023I: IBM MQ channel reset.",
 		commands.KindResolve: "AMQ8025I: IBM MQ channel resolved.",
+	}}
+	authInfo = object{objectName, []string{"AUTHINFO", "AUTHTYPE"}, outcomes{
+		commands.KindDefine:  "AMQ8563I: IBM MQ authentication information object created.",
+		commands.KindAlter:   "AMQ8567I: IBM MQ authentication information changed.",
+		commands.KindDelete:  "AMQ8564I: IBM MQ authentication information object deleted.",
+		commands.KindDisplay: "AMQ8566I: Display authentication information details.",
 	}}
 	connHandles = object{connectionID, connIdentity, outcomes{commands.KindDisplay: connDisplayed}}
 )
@@ -121,12 +129,34 @@ var objects = map[attr.Type]object{
 	attr.ClusterQMgr:     {objectName, []string{"CLUSQMGR"}, outcomes{commands.KindDisplay: "AMQ8441I: Display Cluster Queue Manager details."}},
 	attr.ClusterQueue:    {objectName, queueIdentity, outcomes{commands.KindDisplay: queueDisplayed}},
 	attr.QMgrCluster:     {objectName, nil, outcomes{commands.KindReset: "AMQ8559I: RESET CLUSTER accepted."}},
+
+	attr.ServerConn:   channel,
+	attr.AnyAuthInfo:  authInfo,
+	attr.OSAuthInfo:   authInfo,
+	attr.LDAPAuthInfo: authInfo,
+	attr.CRLAuthInfo:  authInfo,
+	attr.OCSPAuthInfo: authInfo,
+	attr.ChannelRule: {channelProfile, []string{"CHLAUTH"}, outcomes{
+		commands.KindSetChannelRule: "AMQ8877I: IBM MQ channel authentication record set.",
+		commands.KindDisplay:        "AMQ8878I: Display channel authentication record details.",
+	}},
+	attr.AuthRecord: {nil, []string{"PROFILE"}, outcomes{
+		commands.KindSetAuthority: "AMQ8862I: IBM MQ authority record set.",
+		commands.KindDelete:       "AMQ8863I: IBM MQ authority record deleted.",
+		commands.KindDisplay:      "AMQ8864I: Display authority record details.",
+	}},
+	attr.EntityAuthority: {nil, []string{"OBJNAME"}, outcomes{commands.KindDisplay: "AMQ8866I: Display entity authority details."}},
+	attr.Security:        {nil, nil, outcomes{commands.KindRefresh: "AMQ8560I: IBM MQ security cache refreshed."}},
+	// IBM has no such command, and so no number for it.
+	attr.User: {userName, []string{"USER"}, outcomes{commands.KindDisplay: "Display user details."}},
 }
 
 // name checks the object's name, which a read may end with a *.
 func (p *parser) name(given parameter) (string, *commands.Refusal) {
 	form := objects[p.typ].name
 	switch {
+	case p.typ == attr.Security && len(given.values) == 1 && given.values[0].text == "*":
+		return "", nil
 	case form == nil && given.bracketed:
 		return "", syntaxError(given.span, "%s takes no name: leave out the brackets", p.title())
 	case form == nil:
@@ -141,6 +171,14 @@ func (p *parser) name(given parameter) (string, *commands.Refusal) {
 	switch name := given.values[0]; form {
 	case topicString:
 		return name.text, p.checkTopic(name)
+	case userName:
+		return p.userName(name)
+	case channelProfile:
+		profile := strings.TrimRight(name.text, " ")
+		if err := attr.CheckChannelProfile(profile); err != nil {
+			return "", refuse(mq.AttributeValueError, name.span, "%s is not valid: %v", p.written(name.span), err)
+		}
+		return profile, nil
 	case subscriptionName:
 		if name.text == "" || !form.Allows(attr.Word(name.text)) {
 			return "", refuse(mq.SubscriptionNameError, name.span, "%s cannot name a subscription: give 1 to %d bytes", p.written(name.span), form.Max)

@@ -19,13 +19,27 @@ import (
 // Parse reads one command whose continuation lines have been joined. A refusal
 // says what would be right, and marks the bytes that are wrong. A command that
 // parses is a *commands.Display exactly when commands.IsRead holds for its text.
+// Neither the command nor a refusal holds any of the text's secrets.
 func Parse(text string) (commands.AdminCommand, *commands.Refusal) {
 	if refusal := checkText(text); refusal != nil {
 		return nil, refusal
 	}
+	command, refusal := parse(text)
+	if refusal != nil {
+		return nil, withoutSecrets(text, refusal)
+	}
+	return command, nil
+}
+
+func parse(text string) (commands.AdminCommand, *commands.Refusal) {
 	p := parser{lexer: lexer{source: text}, given: map[*attr.Def]span{}}
 	for _, step := range []func() *commands.Refusal{p.readVerb, p.readObject, p.readParameters} {
 		if refusal := step(); refusal != nil {
+			return nil, refusal
+		}
+	}
+	if p.finish != nil {
+		if refusal := p.finish(&p); refusal != nil {
 			return nil, refusal
 		}
 	}
@@ -33,7 +47,7 @@ func Parse(text string) (commands.AdminCommand, *commands.Refusal) {
 	if admin.Note != "" {
 		p.notes = append(p.notes, admin.Note)
 	}
-	admin.Text, admin.Note = text, strings.Join(p.notes, "\n")
+	admin.Text, admin.Note = p.recorded(), strings.Join(p.notes, "\n")
 	return p.command, nil
 }
 
@@ -43,6 +57,9 @@ func checkText(text string) *commands.Refusal {
 	}
 	for i, r := range text {
 		if r == utf8.RuneError && !strings.HasPrefix(text[i:], string(utf8.RuneError)) {
+			if Redact(text)[i] != text[i] {
+				return syntaxError(span{i, i + 1}, "a byte of a secret is not UTF-8: save the script as UTF-8")
+			}
 			return syntaxError(span{i, i + 1}, "the byte 0x%02X is not UTF-8: save the script as UTF-8", text[i])
 		}
 	}
@@ -52,11 +69,22 @@ func checkText(text string) *commands.Refusal {
 type parser struct {
 	lexer
 	draft
-	verb  verb
-	typ   attr.Type
-	given map[*attr.Def]span
-	notes []string
+	verb    verb
+	typ     attr.Type
+	given   map[*attr.Def]span
+	notes   []string
+	secrets []span // in order
 }
+
+// note adds advice, once.
+func (p *parser) note(text string) {
+	if !slices.Contains(p.notes, text) {
+		p.notes = append(p.notes, text)
+	}
+}
+
+// end is the place of a fault that is in no one parameter.
+func (p *parser) end() span { return span{p.position, p.position} }
 
 // title is the command's verb and type, such as DEFINE QLOCAL.
 func (p *parser) title() string { return titleOf(p.verb, p.typ) }
@@ -152,7 +180,7 @@ func (p *parser) readParameters() *commands.Refusal {
 	}
 	for _, r := range p.rules {
 		if _, given := p.given[r.Def]; r.required && !given {
-			return p.missing(r, span{p.position, p.position})
+			return p.missing(r, p.end())
 		}
 	}
 	if len(inert) > 0 {
@@ -172,6 +200,7 @@ func (p *parser) apply(r rule, given parameter) *commands.Refusal {
 	value, refusal := p.value(r, given)
 	if refusal == nil {
 		r.set(value)
+		p.noteSetting(attr.Setting{ID: r.ID, Value: value}, given)
 	}
 	return refusal
 }

@@ -150,7 +150,7 @@ var accepted = []struct {
 }
 
 func TestParse(t *testing.T) {
-	for _, c := range accepted {
+	for _, c := range slices.Concat(accepted, acceptedSecurity) {
 		got, refusal := Parse(c.text)
 		c.want.Administered().Text = c.text
 		if refusal != nil || !reflect.DeepEqual(got, c.want) {
@@ -191,7 +191,7 @@ var refused = []struct {
 	{"DIS QL(*A)", value, "*A", "one *, at the end"},
 	{"DEF QL(A) MAXDEPHT(1)", syntax, "MAXDEPHT", "did you mean MAXDEPTH?"},
 	{"DEF QL(A) CAPEXPIRY(1)", syntax, "CAPEXPIRY", "did you mean CAPEXPRY?"},
-	{"DELETE QL(A) ZZZ", syntax, "ZZZ", "use CMDSCOPE, IGNSTATE, NOPURGE, PURGE or QSGDISP"},
+	{"DELETE QL(A) ZZZ", syntax, "ZZZ", "use AUTHREC, CMDSCOPE, IGNSTATE, NOPURGE, PURGE or QSGDISP"},
 	{"CLEAR QL(A) PURGE", syntax, "PURGE", "it belongs to DELETE QLOCAL"},
 	{"ALTER QL(A) REPLACE", syntax, "REPLACE", "it belongs to DEFINE QLOCAL"},
 	{"ALTER QMGR MAXDEPTH(1)", syntax, "MAXDEPTH", "it belongs to ALTER QLOCAL"},
@@ -269,7 +269,7 @@ var refused = []struct {
 	{"DIS QL(*) WHERE(STREAMQ EQ A*)", syntax, "EQ", "needs LK or NL"},
 	{"DIS QL(*) WHERE(PUT EQ ENABLED) WHERE(GET EQ ENABLED)", syntax, "WHERE(GET EQ ENABLED)", "give it once"},
 	{"DELETE QL(A) WHERE(CURDEPTH EQ 0)", syntax, "WHERE", "it belongs to DISPLAY QLOCAL"},
-	{"DEF CHL(C) XMITQ(X)", syntax, "", "DEFINE CHANNEL needs CHLTYPE, with SDR, RCVR, CLUSSDR or CLUSRCVR in brackets"},
+	{"DEF CHL(C) XMITQ(X)", syntax, "", "DEFINE CHANNEL needs CHLTYPE, with SDR, RCVR, CLUSSDR, CLUSRCVR or SVRCONN in brackets"},
 	{"ALTER CHL(C) CHLTYPE(ALL)", syntax, "ALL", "CHLTYPE takes SDR, RCVR"},
 	{"DEF CHL(C) CHLTYPE", syntax, "CHLTYPE", "needs a value in brackets"},
 	{"DEF CHL(C) CHLTYPE(SDR) CHLTYPE(RCVR)", syntax, "CHLTYPE(RCVR)", "repeats"},
@@ -300,7 +300,7 @@ var refused = []struct {
 }
 
 func TestRefusals(t *testing.T) {
-	for _, c := range refused {
+	for _, c := range slices.Concat(refused, refusedSecurity) {
 		got, refusal := Parse(c.text)
 		if refusal == nil {
 			t.Errorf("%.80q was accepted as %+v", c.text, got)
@@ -364,9 +364,12 @@ func TestEveryAttributeCanBeWritten(t *testing.T) {
 		if typ.View != "" {
 			target += " " + viewKeyword(typ.Type) + "(" + typ.View + ")"
 		}
+		if typ.Type == attr.EntityAuthority {
+			continue // it needs several parameters, and shares its rows with AUTHREC
+		}
 		alterable := objects[typ.Type].done[commands.KindAlter] != ""
 		for _, def := range typ.Type.Attrs() {
-			if def.ID == attr.ChannelType && isChannel(typ.Type) {
+			if picksView(typ.Type, def) {
 				continue // the target has it
 			}
 			shown, refusal := Parse("DISPLAY " + target + " " + def.Keyword)
@@ -398,10 +401,10 @@ func TestEveryAttributeCanBeWritten(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	for _, c := range accepted {
+	for _, c := range slices.Concat(accepted, acceptedSecurity) {
 		f.Add(c.text)
 	}
-	for _, c := range refused {
+	for _, c := range slices.Concat(refused, refusedSecurity) {
 		f.Add(c.text[:min(len(c.text), 200)])
 	}
 	f.Add("DIſ QMGR")
@@ -421,6 +424,8 @@ func FuzzParse(f *testing.F) {
 		case *commands.Define:
 			settings = c.Settings
 		case *commands.Alter:
+			settings = c.Settings
+		case *commands.SetChannelRule:
 			settings = c.Settings
 		}
 		for _, s := range settings {

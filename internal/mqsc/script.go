@@ -19,7 +19,7 @@ const blanks = " \t\f"
 // Line is one line of a script.
 type Line struct {
 	Number int    // from 1
-	Text   string // without its line ending; cut if it is longer than any command
+	Text   string // without its line ending or any secret; cut if it is longer than any command
 	// Ordinal counts the commands, END too. It is 0 unless one begins here.
 	Ordinal int
 	// Command is set on the line that completes one.
@@ -59,10 +59,11 @@ type Reader struct {
 	lines    int
 	ordinal  int
 
-	open   *Command // has begun, and is not complete
-	text   []byte   // of open
-	quoted bool     // open's text ends inside quotes
-	trim   bool     // open's last line ended with +
+	open    *Command // has begun, and is not complete
+	text    []byte   // of open
+	quoted  bool     // open's text ends inside quotes
+	trim    bool     // open's last line ended with +
+	secrets redactor // has seen open's text
 }
 
 // NewReader reads a script in UTF-8, or in UTF-16 with a byte order mark.
@@ -91,6 +92,7 @@ func (r *Reader) Next() (Line, error) {
 	line := Line{Number: r.lines, Text: string(raw.text)}
 	content := strings.TrimLeft(line.Text, blanks)
 	if raw.last == 0 && content == "" || strings.HasPrefix(line.Text, "*") {
+		line.Text = redactComment(line.Text)
 		return line, nil
 	}
 	continues := !raw.terminated && (raw.last == '+' || raw.last == '-')
@@ -103,7 +105,7 @@ func (r *Reader) Next() (Line, error) {
 		// A rule of dashes after # must not swallow the command below it.
 		continues = continues && falseComment(content) == ""
 	}
-	r.join(raw, continues)
+	line.Text = r.join(raw, continues)
 	if continues {
 		return line, nil
 	}
@@ -120,14 +122,20 @@ func isEnd(text string) bool {
 	return word == "END" || word == "EXIT" || word == "QUIT"
 }
 
-// join adds a line to the open command.
-func (r *Reader) join(raw rawLine, continues bool) {
+// join adds a line to the open command, and returns it without its secrets.
+func (r *Reader) join(raw rawLine, continues bool) string {
 	text := strings.TrimRight(string(raw.text), blanks)
+	end := len(text)
 	if r.trim || len(r.text) == 0 {
 		text = strings.TrimLeft(text, blanks)
 	}
+	start := end - len(text)
 	if continues && !raw.cut {
 		text = text[:len(text)-1]
+	}
+	shown := string(raw.text[:start]) + r.secrets.redact(text) + string(raw.text[start+len(text):])
+	if raw.cut {
+		r.secrets.state = lost // a secret may begin in what was not kept
 	}
 	r.quoted, r.trim = raw.quoted, raw.last == '+'
 	if room := commands.MaxMQSCBytes - len(r.text); raw.cut || len(text) > room {
@@ -138,12 +146,13 @@ func (r *Reader) join(raw rawLine, continues bool) {
 		r.open.pieces = append(r.open.pieces, piece{len(r.text), r.lines})
 		r.text = append(r.text, text...)
 	}
+	return shown
 }
 
 func (r *Reader) complete() *Command {
 	command := r.open
 	command.Text = string(r.text)
-	r.open, r.text, r.quoted, r.trim = nil, r.text[:0], false, false
+	r.open, r.text, r.quoted, r.trim, r.secrets = nil, r.text[:0], false, false, redactor{}
 	return command
 }
 

@@ -36,6 +36,8 @@ func (p *parser) value(r rule, given parameter) (attr.Value, *commands.Refusal) 
 		return p.flag(r, given)
 	case r.bare && !given.bracketed:
 		return attr.Value{}, nil
+	case r.Kind == attr.List && len(given.values) > 0:
+		return p.list(r, given)
 	case len(given.values) != 1:
 		return attr.Value{}, p.notOneValue(r, given)
 	}
@@ -53,6 +55,9 @@ func (p *parser) value(r rule, given parameter) (attr.Value, *commands.Refusal) 
 	case r.Kind == attr.Addresses:
 		return value, p.checkAddresses(r, given)
 	case r.Kind == attr.Text:
+		if err := r.CheckForm(text); err != nil {
+			return value, refuse(reason, given.values[0].span, "%s is not valid: %v", p.written(given.span), err)
+		}
 	case r.Numeric() && !slices.Contains(r.Words, word):
 		return p.number(r, given, word)
 	default:

@@ -28,10 +28,18 @@ func (v verb) choosesView(t attr.Type) bool {
 
 // viewKeyword is the parameter that picks among t's views.
 func viewKeyword(t attr.Type) string {
-	if isChannel(t) {
+	switch t.String() {
+	case attr.AnyChannel.String():
 		return "CHLTYPE"
+	case attr.AnyAuthInfo.String():
+		return "AUTHTYPE"
 	}
 	return "TYPE"
+}
+
+// picksView reports whether the attribute is the one that picks among t's views.
+func picksView(t attr.Type, def *attr.Def) bool {
+	return t.View() != "" && def.Keyword == viewKeyword(t)
 }
 
 // pickRule sets chosen to the one of types that the value names. The extra
@@ -48,12 +56,12 @@ func pickRule(keyword string, types []attr.Type, word func(attr.Type) string, ch
 	}}
 }
 
-// channelTypeRule is CHLTYPE in DEFINE and ALTER.
-func channelTypeRule(chosen *attr.Type) rule {
-	return pickRule("CHLTYPE", attr.AnyChannel.Covers(), attr.Type.View, chosen)
+// memberRule is CHLTYPE or AUTHTYPE in DEFINE and ALTER.
+func memberRule(t attr.Type, chosen *attr.Type) rule {
+	return pickRule(viewKeyword(t), viewsOf(t)[0].Covers(), attr.Type.View, chosen)
 }
 
-// typeRule is DISPLAY's TYPE or CHLTYPE, which with a value chooses one of t's
+// typeRule is DISPLAY's TYPE, CHLTYPE or AUTHTYPE, which with a value chooses one of t's
 // views, or else narrows t to one member.
 func typeRule(t attr.Type, chosen *attr.Type) rule {
 	var r rule
@@ -72,7 +80,7 @@ func typeRule(t attr.Type, chosen *attr.Type) rule {
 	return r
 }
 
-// chooseView looks ahead for TYPE or CHLTYPE, because it decides which
+// chooseView looks ahead for the viewKeyword, because it decides which
 // attributes the parameters before it may name.
 func (p *parser) chooseView() *commands.Refusal {
 	if !p.verb.choosesView(p.typ) {
@@ -80,7 +88,7 @@ func (p *parser) chooseView() *commands.Refusal {
 	}
 	r := typeRule(p.typ, &p.typ)
 	if !p.verb.kind.Read() {
-		r = required(channelTypeRule(&p.typ))
+		r = required(memberRule(p.typ, &p.typ))
 	}
 	for ahead := p.lexer; ; {
 		given, refusal := ahead.parameter()

@@ -33,6 +33,8 @@ func (p *parser) filter(given parameter) (commands.Filter, *commands.Refusal) {
 	}
 	op, known := operators[operator.text]
 	switch {
+	case slices.Contains(listOperators, operator.text) && def.Kind == attr.List:
+		return commands.Filter{}, syntaxError(operator.span, "raftmq compares %s as one text, with commas between its items: %s", def.Keyword, operatorAdvice)
 	case slices.Contains(listOperators, operator.text):
 		return commands.Filter{}, syntaxError(operator.span, "%s looks in a list, and %s is not one: %s", operator.text, def.Keyword, operatorAdvice)
 	case !known:
@@ -103,7 +105,7 @@ func (p *parser) filterValue(def *attr.Def, keyword string, given parameter) (at
 	case def.Numeric():
 		compared.Min, compared.Max = 0, math.MaxInt64
 	case def.Textual():
-		compared.Kind, compared.Max = attr.Text, commands.MaxMQSCBytes
+		compared.Kind, compared.Max, compared.Form = attr.Text, commands.MaxMQSCBytes, nil
 	case def.Kind == attr.Hex && word != "" && def.Allows(attr.Word(word)):
 		// DISPLAY shows an id padded with zeros.
 		return attr.Word(word + strings.Repeat("0", 2*int(def.Max)-len(word))), nil

@@ -35,7 +35,7 @@ func translate(e *commands.Envelope, read bool, pressure string) {
 	case *commands.Transfer:
 		stub.Handle = cmd.Handle
 	case *commands.MQSC:
-		stub.Text = clip(cmd.Text)
+		stub.Text = mqsc.Redact(clip(cmd.Text))
 	}
 	e.Command, e.Body = stub, nil
 }

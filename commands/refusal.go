@@ -12,6 +12,7 @@ type Refusal struct {
 	Cause  Cause // tells apart the causes that share a reason
 	Object string
 	Other  string // a second object or attribute
+	User   string // who was refused
 	Limit  int64
 	Actual int64
 	// StreamedFrom names the queue whose copy could not be put to Object.
@@ -48,4 +49,5 @@ func (r *Refusal) ownFields(c *pack.Codec) {
 	pack.Int(c, 9, &r.TokenStart)
 	pack.Int(c, 10, &r.TokenEnd)
 	pack.String(c, 11, &r.OnQMgr)
+	pack.String(c, 12, &r.User)
 }

@@ -68,12 +68,26 @@ const (
 	CauseSibling
 	CauseFanOut
 	CauseRolledBack
+	CauseLogin
+	CauseUser
+	CauseFirstUser
+	CauseLastUser
+	CauseAdminOnly
+	CausePasswordRequired
+	CauseExit
+	CausePeerName
+	CausePartner
+	CauseRule
+	CauseRecord
+	CauseInstances
 )
 
 type situation struct {
 	reason mq.Reason
 	cause  Cause
 }
+
+const wayBackIn = "; an administrator can always get in on a node, with --server unix:DATA"
 
 const fixedSentence = "{other} of {object} cannot change; delete the object and define it again"
 
@@ -250,6 +264,35 @@ var sentences = map[situation]string{
 
 	{mq.ResourceProblem, CauseFanOut}:       "the batch makes more than {limit} copies, and goes in parts",
 	{mq.SyncpointLimitReached, CauseFanOut}: "the unit of work has {limit} messages, counting streamed and published copies",
+
+	{mq.NotAuthorized, 0}:                     "user '{user}' lacks the authority {other} on {object}",
+	{mq.NotAuthorized, CauseAdminOnly}:        "user '{user}' is not in the group mqm, and {object} is for administrators",
+	{mq.NotAuthorized, CauseLogin}:            "the login failed: give a user's name and password, or a user's certificate",
+	{mq.NotAuthorized, CausePasswordRequired}: "channel {object} is under CHCKCLNT({other}), so this login needs a user's name and password" + wayBackIn,
+	{mq.NotAuthorized, CauseRule}:             "{other} keeps '{user}' off channel {object}" + wayBackIn,
+	{mq.NotAuthorized, CauseExit}:             "channel {object} has SCYEXIT('{other}'), and raftmq runs no exits, so it admits nobody",
+	{mq.NotAuthorized, CausePeerName}:         "the certificate's subject, '{other}', does not match the SSLPEER of channel {object}",
+	{mq.NotAuthorized, CausePartner}:          "the receiving cluster is secured, so the sender needs SSLCIPH, and a certificate from a CA that it trusts",
+	{mq.NotAuthorized, CauseReceiver}:         "to admit '{other}', the receiver {object} needs an SSLPEER or an SSLPEERMAP rule that names it, and an MCAUSER to put as",
+	{mq.NotAuthorized, CauseWrongCommand}:     "the connection is a channel's, and cannot send the command {object}",
+	{mq.NotAuthorized, CauseLastUser}:         "{object} is the last user, and without users nearby clients are administrators; remove it through the admin socket",
+	{mq.TLSError, CauseChannel}:               "channel {object} has SSLCIPH({other}), so it needs TLS of at least that version",
+	{mq.TLSError, CauseRequired}:              "channel {object} has SSLCAUTH(REQUIRED), so it needs a client certificate from a CA that the node trusts",
+	{mq.QueueManagerNameError, CauseLogin}:    "there is no queue manager {object}",
+	{mq.UnknownChannelName, CauseLogin}:       "queue manager {other} has no channel {object} with CHLTYPE(SVRCONN)",
+	{mq.ChannelNotAvailable, CauseInstances}:  "channel {object} has reached its {other}({limit})",
+	{mq.MaxConnectionsReached, CauseUser}:     "user '{object}' has {limit} connections, which is the queue manager's MAXUCONN",
+	{mq.ConnectionBroken, CauseChannel}:       "channel {object} has been stopped",
+	{mq.ConnectionBroken, CauseUser}:          "user '{object}' has been removed",
+	{mq.ConnectionBroken, CauseFirstUser}:     "the cluster has its first user, so every client must now log in",
+	{mq.AlreadyDefined, CauseUser}:            "user '{object}' exists",
+	{mq.UnknownObjectName, CauseUser}:         "there is no user '{object}'",
+	{mq.ResourceProblem, CauseUser}:           "the cluster has its limit of {limit} users",
+	{mq.AttributeValueError, CauseRule}:       "that is not a valid rule for CHLAUTH('{object}')",
+	{mq.AlreadyDefined, CauseRule}:            "CHLAUTH('{object}') has that {other} rule; add ACTION(REPLACE) to change it",
+	{mq.UnknownObjectName, CauseRule}:         "CHLAUTH('{object}') has no such {other} rule",
+	{mq.AttributeValueError, CauseRecord}:     "that is not a valid authority record for the profile '{object}'",
+	{mq.UnknownObjectName, CauseRecord}:       "the profile '{object}' has no record of that type for '{other}'",
 }
 
 // Sentence names the object and the cause.
@@ -265,7 +308,7 @@ func (r *Refusal) Sentence() string {
 		template += " (it is the STREAMQ of {from})"
 	}
 	sentence := strings.NewReplacer(
-		"{object}", r.Object, "{other}", r.Other, "{from}", r.StreamedFrom,
+		"{object}", r.Object, "{other}", r.Other, "{from}", r.StreamedFrom, "{user}", r.User,
 		"{limit}", strconv.FormatInt(r.Limit, 10), "{actual}", strconv.FormatInt(r.Actual, 10),
 	).Replace(template)
 	if r.OnQMgr != "" {

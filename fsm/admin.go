@@ -59,6 +59,8 @@ func familyOf(admin *commands.Admin) family {
 		return subFamily{}
 	case isChannel(typ):
 		return channelFamily{}
+	case storedClass(typ) != "":
+		return storedFamily{storedClass(typ)}
 	}
 	return nil
 }
@@ -111,11 +113,11 @@ func (m *Machine) prepare(by actor, command commands.AdminCommand) (change, *ref
 	f, typ := familyOf(admin), admin.Type
 	switch cmd := command.(type) {
 	case *commands.Define:
-		if f != nil && typ != attr.AnyChannel {
+		if f != nil && len(typ.Covers()) == 1 {
 			return m.define(by, f, cmd)
 		}
 	case *commands.Alter:
-		if f != nil && typ != attr.AnyChannel {
+		if f != nil && len(typ.Covers()) == 1 {
 			return m.alter(by, f, cmd)
 		} else if typ == attr.QMgr {
 			return m.alterQMgr(by, cmd)
@@ -130,6 +132,12 @@ func (m *Machine) prepare(by actor, command commands.AdminCommand) (change, *ref
 		} else if typ == attr.Retained {
 			return m.clearRetained(by.qmgr, cmd.Name)
 		}
+	case *commands.SetAuthority:
+		return m.setAuthority(by.qmgr, cmd)
+	case *commands.SetChannelRule:
+		return m.setChannelRule(by.qmgr, cmd)
+	case *commands.Refresh:
+		return func() {}, nil
 	default:
 		return m.control(by, command)
 	}
@@ -199,13 +207,16 @@ func (m *Machine) define(by actor, f family, cmd *commands.Define) (change, *ref
 	settings := like.settings.With(cmd.Type, cmd.Settings)
 	switch existing, refused := findTyped(by.qmgr, f, cmd.Type, cmd.Name, mq.ObjectWrongType); {
 	case refused == nil && cmd.Replace:
-		return m.redefine(by, f, existing, settings, false)
+		return m.redefine(by, &cmd.Admin, existing, settings, false)
 	case refused == nil:
 		return nil, &refusal{Reason: mq.AlreadyDefined, Object: cmd.Name}
 	case refused.Reason == mq.ObjectWrongType:
 		return nil, refused
 	}
 	o := m.newObject(cmd.Type, cmd.Name, settings)
+	if refused := m.authorizeDefinition(by, &cmd.Admin, nil, &o); refused != nil {
+		return nil, refused
+	}
 	create, refused := f.create(m, by, o)
 	return m.announced(by, create, nil, &o), refused
 }
@@ -229,10 +240,10 @@ func (m *Machine) alter(by actor, f family, cmd *commands.Alter) (change, *refus
 	if refused := cmp.Or(refused, checkSettings(cmd.Type, cmd.Name, cmd.Settings)); refused != nil {
 		return nil, refused
 	}
-	return m.redefine(by, f, o, o.settings.With(o.typ, cmd.Settings), cmd.Force)
+	return m.redefine(by, &cmd.Admin, o, o.settings.With(o.typ, cmd.Settings), cmd.Force)
 }
 
-func (m *Machine) redefine(by actor, f family, o object, settings attr.Settings, force bool) (change, *refusal) {
+func (m *Machine) redefine(by actor, admin *commands.Admin, o object, settings attr.Settings, force bool) (change, *refusal) {
 	next := o
 	next.settings, next.altered = settings, m.wall
 	for _, def := range o.typ.Attrs() {
@@ -240,7 +251,10 @@ func (m *Machine) redefine(by actor, f family, o object, settings attr.Settings,
 			return nil, &refusal{Reason: notAlterable(def.ID), Cause: commands.CauseFixed, Object: o.name, Other: def.Keyword}
 		}
 	}
-	redefine, refused := f.redefine(m, by, next, force)
+	if refused := m.authorizeDefinition(by, admin, &o, &next); refused != nil {
+		return nil, refused
+	}
+	redefine, refused := familyOf(admin).redefine(m, by, next, force)
 	return m.announced(by, redefine, &o, &next), refused
 }
 
@@ -266,7 +280,14 @@ func (m *Machine) delete(by actor, f family, cmd *commands.Delete) (change, *ref
 		return nil, &refusal{Reason: mq.ObjectOpen, Cause: commands.CauseDefaultObject, Object: o.name}
 	}
 	remove, refused := f.remove(m, by, cmd)
-	return m.announced(by, remove, &o, nil), refused
+	qmgrs := m.reach(by.qmgr, &cmd.Admin)
+	return m.announced(by, func() {
+		if remove(); !cmd.KeepRecords {
+			for _, qm := range qmgrs {
+				qm.grants.dropProfile(classOf(o.typ), o.name)
+			}
+		}
+	}, &o, nil), refused
 }
 
 func (m *Machine) alterQMgr(by actor, cmd *commands.Alter) (change, *refusal) {
@@ -277,7 +298,7 @@ func (m *Machine) alterQMgr(by actor, cmd *commands.Alter) (change, *refusal) {
 	return m.announced(by, func() {
 		qm.object = next
 		qm.configure()
-	}, &before, &next), checkSettings(qm.typ, qm.name, cmd.Settings)
+	}, &before, &next), cmp.Or(checkSettings(qm.typ, qm.name, cmd.Settings), m.authorizeDefinition(by, &cmd.Admin, &before, &next))
 }
 
 func (m *Machine) stopConnection(by actor, name string) (change, *refusal) {

@@ -6,6 +6,7 @@ import (
 
 	"raftmq/commands"
 	"raftmq/internal/attr"
+	"raftmq/internal/pattern"
 	"raftmq/mq"
 )
 
@@ -121,6 +122,9 @@ func checkChannel(o *object) *refusal {
 	if !attr.ValidName(o.name) || len(o.name) > attr.MaxChannelNameLength {
 		return &refusal{Reason: mq.ObjectNameError, Object: o.name}
 	}
+	if peer := o.get(attr.PeerName).Text; peer != "" && pattern.DN(peer).Check() != nil {
+		return &refusal{Reason: mq.AttributeValueError, Object: o.name, Other: "SSLPEER"}
+	}
 	for _, id := range needed {
 		if o.get(id).Text == "" && !o.isTemplate() {
 			return &refusal{Reason: mq.AttributeValueError, Cause: commands.CauseRequired, Object: o.name, Other: o.typ.Attr(id).Keyword}
@@ -183,14 +187,19 @@ func (m *Machine) controlChannel(by actor, command commands.AdminCommand) (chang
 	m.effects.Reconfigured = true
 	_, pings := command.(*commands.Ping)
 	resolve, resolves := command.(*commands.Resolve)
-	if ch.isTemplate() || (pings || resolves) && !ch.sends() {
+	if ch.isTemplate() && ch.typ != attr.ServerConn || (pings || resolves) && !ch.sends() {
 		return nil, &refusal{Reason: mq.ObjectWrongType, Cause: commands.CauseChannel, Object: ch.name}
 	}
 	switch command.(type) {
 	case *commands.Start:
 		return m.startChannel(ch)
 	case *commands.Stop:
-		return func() { m.stopChannel(ch, nil) }, nil
+		return func() {
+			if m.stopChannel(ch, nil); ch.typ == attr.ServerConn {
+				why := refusal{Reason: mq.ConnectionBroken, Cause: commands.CauseChannel, Object: ch.name}
+				m.endConnections(why, func(c *connection) bool { return ch.serves(c) && c != by.conn })
+			}
+		}, nil
 	case *commands.Reset:
 		return func() { ch.reset, ch.revision = max(m.wall, 1), ch.revision+1 }, nil
 	case *commands.Ping:

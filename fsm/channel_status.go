@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"raftmq/commands"
 	"raftmq/internal/attr"
 	"raftmq/mq"
 )
@@ -33,9 +34,12 @@ func (ch *channel) statusWord() attr.Value {
 }
 
 // listChannelStatus gives a row for a sender that has been started, and one for
-// each sender that a receiver knows.
+// each sender that a receiver knows, or each client of a SVRCONN.
 func listChannelStatus(l *listing, qm *qmgr) *refusal {
 	listNamed(l, &qm.channels, func(ch *channel) bool {
+		if qm.tallies[tally{channel: ch.name}] > 0 && !ch.stopped {
+			return ch.listClients(l)
+		}
 		if ch.started || ch.run > 0 || ch.stopped && len(ch.peers) == 0 {
 			return l.add(row{name: ch.name}, ch.statusView(&ch.progress, ch.senderValues()))
 		}
@@ -48,6 +52,20 @@ func listChannelStatus(l *listing, qm *qmgr) *refusal {
 		return l.add(row{name: ch.name}, view{})
 	})
 	return &refusal{Reason: mq.ChannelStatusNotFound, Object: l.cmd.Name}
+}
+
+func (ch *channel) serves(c *connection) bool {
+	return c.qmgr == ch.qmgr && c.tallies()[1].channel == ch.name
+}
+
+func (ch *channel) listClients(l *listing) bool {
+	connections := ch.qmgr.machine.connections
+	return !slices.ContainsFunc(sortedKeys(connections), func(id commands.ConnID) bool {
+		c := connections[id]
+		return ch.serves(c) && !l.add(row{ch.name, id.String()}, ch.statusView(new(progress), values{
+			attr.Status: attr.Word("RUNNING"), attr.InDoubt: attr.No, attr.ConnectionName: attr.Word(c.login.Address),
+		}))
+	})
 }
 
 func (ch *channel) senderValues() values {
@@ -71,7 +89,7 @@ func (ch *channel) receiverValues(p *peer) values {
 	v := values{attr.Status: ch.statusWord(), attr.InDoubt: attr.No, attr.CurrentSequence: attr.Int(int64(p.confirmed))}
 	for h := range ch.handles { // in any order: a peer has one at most
 		if h.intake.from == p.partner && !ch.stopped {
-			v[attr.Status], v[attr.ConnectionName] = attr.Word("RUNNING"), attr.Word(h.conn.address)
+			v[attr.Status], v[attr.ConnectionName] = attr.Word("RUNNING"), attr.Word(h.conn.login.Address)
 		}
 	}
 	return v

@@ -18,7 +18,14 @@ func (m *Machine) applyNext(c *connection, e *commands.Envelope) {
 		return
 	}
 	reply := outgoing{kind: commands.Answer, seq: e.Seq}
-	refused, answered := m.perform(c, e, &reply)
+	refused, answered := m.authorize(c, e.Command), false
+	if refused == nil {
+		refused, answered = m.perform(c, e, &reply)
+	} else if admin, ok := e.Command.(commands.AdminCommand); ok {
+		*reply.rare() = adminDetails(admin)
+	} else if e.Command.Kind().HasBody() {
+		c.dropChunks()
+	}
 	if refused != nil {
 		m.outcome.refuse(refused)
 		reply.rare().refusal = refused
@@ -30,6 +37,13 @@ func (m *Machine) applyNext(c *connection, e *commands.Envelope) {
 		m.send(c, reply)
 	}
 	m.boundOutbox(c)
+	if cmd, ok := e.Command.(*commands.SetUser); ok && refused == nil {
+		m.afterUserChange(cmd.UserChange)
+	}
+}
+
+func adminDetails(cmd commands.AdminCommand) details {
+	return details{command: cmd.Kind(), typ: cmd.Administered().Type, note: cmd.Administered().Note}
 }
 
 // perform runs a command, and fills in its reply. answered says that the command
@@ -89,9 +103,10 @@ func (m *Machine) performRare(c *connection, e *commands.Envelope, answer *detai
 	case *commands.Refused:
 		answer.command, refused = cmd.Command, m.refusedAtDoor(c, cmd)
 	case commands.AdminCommand:
-		admin := cmd.Administered()
-		*answer = details{command: cmd.Kind(), typ: admin.Type, note: admin.Note}
+		*answer = adminDetails(cmd)
 		refused = m.administer(c, cmd)
+	case *commands.SetUser:
+		refused = m.setUser(c, cmd)
 	case *commands.CreateQueueManager:
 		refused = m.createQMgr(c, cmd.Name)
 	case *commands.DeleteQueueManager:
@@ -117,8 +132,19 @@ func (m *Machine) read(c *connection, e *commands.Envelope) {
 	if !m.answer {
 		return
 	}
-	var reply commands.Reply
-	switch cmd := e.Command.(type) {
+	reply := commands.Reply{Refusal: m.authorize(c, e.Command)}
+	if reply.Refusal == nil {
+		reply = m.evaluate(c, e.Command)
+	}
+	if reply.Refusal != nil {
+		m.outcome.refuse(reply.Refusal)
+	}
+	reply.Kind, reply.Seq = commands.ReadAnswer, e.Seq
+	m.tell(c, reply)
+}
+
+func (m *Machine) evaluate(c *connection, command commands.Command) (reply commands.Reply) {
+	switch cmd := command.(type) {
 	case *commands.Adverts:
 		reply = m.nextAdvert(c, cmd)
 	case *commands.Browse:
@@ -127,15 +153,11 @@ func (m *Machine) read(c *connection, e *commands.Envelope) {
 		reply = m.inquire(c, cmd)
 	case *commands.Display:
 		m.outcome.Object = cmd.Name
-		reply = m.display(c.qmgr, cmd)
+		reply = m.display(m.who(&c.pass), c.qmgr, cmd)
 	case *commands.Refused:
 		reply = commands.Reply{Command: cmd.Command, Refusal: &cmd.Refusal}
 	default:
 		reply.Refusal = &refusal{Reason: mq.UnexpectedError}
 	}
-	if reply.Refusal != nil {
-		m.outcome.refuse(reply.Refusal)
-	}
-	reply.Kind, reply.Seq = commands.ReadAnswer, e.Seq
-	m.tell(c, reply)
+	return reply
 }

@@ -8,17 +8,19 @@ import (
 	"unique"
 
 	"raftmq/commands"
+	"raftmq/internal/attr"
 	"raftmq/mq"
 )
 
 // connection is a client's replicated identity. It outlives any socket.
 type connection struct {
-	id      commands.ConnID
-	secret  commands.SecretHash
-	qmgr    *qmgr
-	user    string
+	id     commands.ConnID
+	secret commands.SecretHash
+	qmgr   *qmgr
+	pass
+	claimed string // the name that the client gave
+	login   commands.Login
 	app     string
-	address string
 	lease   time.Duration
 	epoch   uint64 // rises with each socket
 	applied uint64 // the last sequence number
@@ -43,6 +45,7 @@ func (m *Machine) addConnection(c *connection) {
 	c.handles, c.waiters = map[uint64]*handle{}, map[uint64]*waiter{}
 	c.held, c.uows = map[uint64]hold{}, map[uint64]*uow{}
 	m.connections[c.id] = c
+	c.count(1)
 }
 
 // sortedKeys is the only way in which the rules walk a map.
@@ -71,7 +74,6 @@ func (m *Machine) connect(e *commands.Envelope, cmd *commands.Connect) {
 	}
 	m.outcome.QMgr, m.outcome.User, m.outcome.App = c.qmgr.name, c.user, c.app
 	c.epoch++
-	c.address = cmd.Address
 	m.effects.Connections = append(m.effects.Connections, c.describe())
 	m.tell(c, commands.Reply{Kind: commands.Welcome, Seq: e.Seq, Name: c.qmgr.name, Epoch: c.epoch, Lease: c.lease})
 	for i := range c.outbox {
@@ -84,26 +86,89 @@ func (m *Machine) connect(e *commands.Envelope, cmd *commands.Connect) {
 // admit finds the connection, or makes it.
 func (m *Machine) admit(id commands.ConnID, cmd *commands.Connect) (*connection, *refusal) {
 	switch c := m.connections[id]; {
-	case c != nil && c.secret != cmd.SecretHash:
-		return nil, &refusal{Reason: mq.NotAuthorized, Cause: commands.CauseWrongSecret}
-	case c != nil && cmd.Received > c.confirmed+uint64(len(c.outbox)):
-		// Its next replies would have numbers that the client has seen, and drops.
-		return nil, &refusal{Reason: mq.ConnectionBroken, Cause: commands.CauseRolledBack}
 	case c != nil:
-		return c, nil
+		return c, m.readmit(c, cmd)
 	case cmd.Resume:
 		return nil, &refusal{Reason: mq.ConnectionBroken, Cause: commands.CauseConnectionEnded}
-	case len(m.connections) >= maxConnections:
+	case len(m.connections) >= maxConnections && !cmd.Bindings:
 		return nil, &refusal{Reason: mq.MaxConnectionsReached, Limit: maxConnections}
 	}
 	qm, refused := m.findQMgr(cmd.QMgr)
-	if refused != nil {
+	if refused != nil && !cmd.Bindings && m.demandsProof(&cmd.Login) {
+		// Which there are is not for strangers, and the answer must not depend on a password.
+		return nil, &refusal{Reason: refused.Reason, Cause: commands.CauseLogin, Object: cmd.QMgr}
+	} else if refused != nil {
 		return nil, refused
 	}
+	a := applicant{Login: cmd.Login, qmgr: qm, name: cmd.User}
 	lease := min(max(cmp.Or(cmd.Lease, commands.DefaultLease), commands.MinLease), commands.MaxLease)
-	c := &connection{id: id, secret: cmd.SecretHash, qmgr: qm, user: cmd.User, app: cmd.App, lease: lease}
+	c := &connection{id: id, secret: cmd.SecretHash, qmgr: qm, claimed: cmd.User, login: cmd.Login, app: cmd.App, lease: lease}
+	if c.pass, refused = m.logIn(&a); refused != nil {
+		return nil, refused
+	}
+	m.outcome.User = c.user
+	founder := m.isFirstAdmin(&cmd.Login)
+	if !founder && !cmd.Partner {
+		refused = qm.needOnSelf(m.who(&c.pass), attr.MayConnect)
+	}
+	if refused = cmp.Or(refused, c.checkTallies()); refused != nil {
+		return nil, refused
+	}
+	if founder {
+		m.users.Set(cmd.CommonName, &user{name: cmd.CommonName, groups: []string{commands.AdminGroup}})
+		m.afterUserChange(commands.UserChange{Action: commands.AddUser})
+	}
+	m.noteWarning(&a, channelOf(&cmd.Login))
 	m.addConnection(c)
 	return c, nil
+}
+
+// readmit lets a client have its connection on a new socket. The secret stands for
+// its password. Nothing else is judged again unless the socket is of another kind,
+// so that a failover cannot fail for a rule that was added since.
+func (m *Machine) readmit(c *connection, cmd *commands.Connect) *refusal {
+	notYours := &refusal{Reason: mq.NotAuthorized, Cause: commands.CauseWrongSecret}
+	switch {
+	case c.secret != cmd.SecretHash || c.claimed != cmd.User || c.login.Bindings != cmd.Bindings:
+		return notYours
+	case cmd.Received > c.confirmed+uint64(len(c.outbox)):
+		// Its next replies would have numbers that the client has seen, and drops.
+		return &refusal{Reason: mq.ConnectionBroken, Cause: commands.CauseRolledBack}
+	}
+	login := c.login
+	login.Origin = cmd.Origin
+	if withoutPort(login.Origin) != withoutPort(c.login.Origin) {
+		if c.byPassword {
+			_, login.Password = m.Verifier(c.proven)
+		}
+		again, refused := m.logIn(&applicant{Login: login, qmgr: c.qmgr, name: c.claimed})
+		if refused != nil || again != c.pass {
+			return cmp.Or(refused, notYours)
+		}
+		for _, id := range sortedKeys(c.handles) {
+			if h := c.handles[id]; h.intake != nil {
+				m.closeHandle(h) // its receiver must judge the new socket
+			}
+		}
+	}
+	c.count(-1)
+	c.login = login
+	c.count(1)
+	return nil
+}
+
+func withoutPort(origin commands.Origin) commands.Origin {
+	origin.Address, origin.FirstAdmin = hostOf(origin.Address), false
+	return origin
+}
+
+// endConnections ends those that are chosen, for the same reason.
+func (m *Machine) endConnections(why refusal, chosen func(*connection) bool) {
+	for _, id := range sortedKeys(m.connections) {
+		if c := m.connections[id]; c != nil && chosen(c) {
+			m.disconnect(c, 0, &why)
+		}
+	}
 }
 
 func (m *Machine) endLease(c *connection, cmd *commands.EndLease) {
@@ -132,6 +197,7 @@ func (m *Machine) disconnect(c *connection, seq uint64, why *refusal) {
 		m.closeHandle(c.handles[id])
 	}
 	delete(m.connections, c.id)
+	c.count(-1)
 	ended := c.describe()
 	ended.Ended = true
 	m.effects.Connections = append(m.effects.Connections, ended)

@@ -88,12 +88,15 @@ type listing struct {
 	budget  int
 	bytes   int
 	reply   commands.Reply
+
+	barred  func(name string) *refusal // nil for an administrator
+	visible bool                       // the user may see at least one row
 }
 
 // The cursor of a DISPLAY is a queue manager's place in CMDSCOPE, a part and a name.
 const scopeDigits = 4
 
-func (m *Machine) display(own *qmgr, cmd *commands.Display) commands.Reply {
+func (m *Machine) display(who identity, own *qmgr, cmd *commands.Display) commands.Reply {
 	l := listing{cmd: cmd, budget: displayBudget, reply: commands.Reply{Command: cmd.Kind(), Type: cmd.Type, Note: cmd.Note}}
 	qmgrs, missing := m.scope(own, &cmd.Admin)
 	if l.reply.Refusal = missing; missing != nil {
@@ -108,12 +111,18 @@ func (m *Machine) display(own *qmgr, cmd *commands.Display) commands.Reply {
 		if l.prefix, l.generic = strings.CutSuffix(cmd.Name, "*"); cmd.Scope != "" {
 			l.qmgr = qmgrs[i].name
 		}
+		if qm := qmgrs[i]; !who.admin {
+			l.barred = func(name string) *refusal { return qm.needOnObject(who, attr.MayDisplay, cmd.Type, name) }
+		}
 		if missing = m.list(qmgrs[i], &l); l.reply.More {
 			l.reply.Next = fmt.Sprintf("%0*d%*s%s", scopeDigits, i, partDigits, l.last.part, l.last.name)
 			return l.reply
 		}
 	}
 	if len(l.reply.Objects) == 0 && cmd.After == "" {
+		if l.barred != nil && !l.visible {
+			missing = cmp.Or(l.barred(cmd.Name), missing)
+		}
 		l.reply.Refusal = cmp.Or(missing, &refusal{Reason: mq.UnknownObjectName, Cause: commands.CauseNoMatch, Object: cmp.Or(cmd.Name, own.name)})
 	}
 	return l.reply
@@ -135,6 +144,16 @@ func (m *Machine) list(qm *qmgr, l *listing) *refusal {
 		})
 	case typ == attr.Sub:
 		return listNamed(l, &qm.subs, func(sub *subscription) bool { return l.add(row{name: sub.name}, sub.view(typ)) })
+	case storedClass(typ) != "":
+		return listStored(l, qm)
+	case typ == attr.User:
+		return m.listUsers(qm, l)
+	case typ == attr.ChannelRule:
+		listChannelRules(l, qm)
+	case typ == attr.AuthRecord:
+		listGrants(l, qm)
+	case typ == attr.EntityAuthority:
+		m.listEntityAuthority(l, qm)
 	default:
 		return m.listStatus(qm, l)
 	}
@@ -152,7 +171,10 @@ func (l *listing) add(at row, v view) bool {
 		return false
 	}
 	l.budget--
-	l.last = at
+	if l.last = at; l.barred != nil && l.barred(at.name) != nil {
+		return true
+	}
+	l.visible = true
 	if !slices.Contains(l.cmd.Type.Covers(), v.typ) || slices.ContainsFunc(l.cmd.Where, func(f commands.Filter) bool { return !v.passes(f) }) {
 		return true
 	}

@@ -105,6 +105,7 @@ func (q *queueState) fields(c *pack.Codec) {
 	pack.Uint(c, 20, &q.sweep.upTo)
 	pack.Uint(c, 21, &q.sweep.from)
 	pack.String(c, 22, &q.disposition)
+	pack.String(c, 23, &q.owner)
 }
 
 func (s *subscriptionState) fields(c *pack.Codec) {
@@ -118,6 +119,22 @@ func (s *subscriptionState) fields(c *pack.Codec) {
 	pack.Int(c, 22, &s.lastMessage)
 	pack.Int(c, 23, &s.resumed)
 	pack.Int(c, 24, &s.expires)
+	pack.String(c, 25, &s.limitedTo)
+}
+
+func (u *user) fields(c *pack.Codec) {
+	pack.String(c, 1, &u.name)
+	pack.Strings(c, 2, &u.groups, commands.MaxGroups)
+	pack.String(c, 3, &u.verifier)
+	pack.Uint(c, 4, &u.serial)
+}
+
+func (g *grant) fields(c *pack.Codec) {
+	pack.String(c, 1, &g.profile)
+	pack.String(c, 2, &g.class)
+	pack.Bool(c, 3, &g.principal)
+	pack.String(c, 4, &g.name)
+	pack.Uint(c, 5, &g.authority)
 }
 
 func (k *usedKey) fields(c *pack.Codec) {
@@ -250,13 +267,17 @@ func (f *format) connection(conn *connection, c *pack.Codec) {
 	f.qmgr(c, 3, &conn.qmgr)
 	pack.String(c, 4, &conn.user)
 	pack.String(c, 5, &conn.app)
-	pack.String(c, 6, &conn.address)
+	pack.Record(c, 6, true, conn.login.Pack)
 	pack.Int(c, 7, &conn.lease)
 	pack.Uint(c, 8, &conn.epoch)
 	pack.Uint(c, 9, &conn.applied)
 	pack.Uint(c, 10, &conn.confirmed)
 	pack.List(c, 11, &conn.chunks, maxChunks, (*commands.Extent).Pack)
 	pack.Pointer(c, 12, &conn.chunkRefusal, (*refusal).Pack)
+	pack.String(c, 13, &conn.claimed)
+	pack.String(c, 14, &conn.proven)
+	pack.Bool(c, 15, &conn.byPassword)
+	pack.Bool(c, 16, &conn.trusted)
 }
 
 func (f *format) handle(h *handle, c *pack.Codec) {
@@ -283,6 +304,7 @@ func (f *format) handle(h *handle, c *pack.Codec) {
 		pack.String(c, 1, &in.from)
 		pack.Int(c, 2, &in.maxMessageBytes)
 		pack.Uint(c, 3, &in.next)
+		pack.String(c, 4, &in.user)
 	})
 }
 

@@ -47,6 +47,10 @@ const (
 	itemInFlight     itemKind = 22
 	itemShare        itemKind = 23
 	itemStaged       itemKind = 24
+	itemUser         itemKind = 25
+	itemGrant        itemKind = 26
+	itemChannelRule  itemKind = 27
+	itemDefinition   itemKind = 28
 	itemEnd          itemKind = 255
 )
 
@@ -58,6 +62,7 @@ type Frozen struct {
 	masters  *btree.Map[string, *object]
 	adverts  *btree.Map[string, *commands.Advert]
 	keys     *btree.BTreeG[*usedKey]
+	users    *btree.Map[string, *user]
 	// Channels and connections are small and change at every entry, so they are encoded at
 	// once. Queues may be deep, and share their pages until those change.
 	connections bytes.Buffer
@@ -65,10 +70,13 @@ type Frozen struct {
 
 type frozenQMgr struct {
 	qmgrState
-	queues   []frozenQueue
-	topics   *btree.Map[string, *object] // which are replaced, never changed
-	subs     []subscriptionState
-	retained *btree.Map[string, record]
+	queues      []frozenQueue
+	topics      *btree.Map[string, *object] // which are replaced, never changed
+	subs        []subscriptionState
+	retained    *btree.Map[string, record]
+	grants      *btree.BTreeG[grant]
+	rules       *btree.Map[string, *object]
+	definitions []*btree.Map[string, *object]
 }
 
 type frozenQueue struct {
@@ -78,11 +86,15 @@ type frozenQueue struct {
 
 // Freeze returns the present state.
 func (m *Machine) Freeze() *Frozen {
-	f := &Frozen{counters: m.counters, keys: m.keys.byHash.Copy(), masters: m.masters.Copy(), adverts: m.adverts.Copy()}
+	f := &Frozen{counters: m.counters, keys: m.keys.byHash.Copy(), masters: m.masters.Copy(), adverts: m.adverts.Copy(), users: m.users.Copy()}
 	for _, qm := range append([]*qmgr{m.group}, m.qmgrs...) {
 		frozen := frozenQMgr{
 			qm.qmgrState, make([]frozenQueue, 0, qm.queues.Len()),
 			qm.topics.Copy(), make([]subscriptionState, 0, qm.subs.Len()), qm.retained.Copy(),
+			qm.grants.byProfile.Copy(), qm.rules.Copy(), nil,
+		}
+		for _, class := range sortedKeys(qm.definitions) {
+			frozen.definitions = append(frozen.definitions, qm.stored(class).Copy())
 		}
 		qm.subs.Scan(func(_ string, sub *subscription) bool {
 			frozen.subs = append(frozen.subs, sub.subscriptionState)
@@ -119,6 +131,9 @@ func (f *Frozen) Encode(w io.Writer) error {
 	}
 	for _, advert := range f.adverts.Values() {
 		out.item(itemAdvert, advert.Pack)
+	}
+	for _, u := range f.users.Values() {
+		out.item(itemUser, u.fields)
 	}
 	f.keys.Scan(func(key *usedKey) bool {
 		out.item(itemKey, key.fields)
@@ -182,6 +197,17 @@ func (out *itemWriter) qmgr(qm *frozenQMgr) {
 	}
 	for _, r := range qm.retained.Values() {
 		out.message(itemRetained, &r)
+	}
+	for _, g := range qm.grants.Items() {
+		out.item(itemGrant, g.fields)
+	}
+	for _, rule := range qm.rules.Values() {
+		out.item(itemChannelRule, rule.fields)
+	}
+	for _, class := range qm.definitions {
+		for _, o := range class.Values() {
+			out.item(itemDefinition, o.fields)
+		}
 	}
 }
 

@@ -143,11 +143,7 @@ func (m *Machine) deleteQMgr(by *connection, cmd *commands.DeleteQueueManager) *
 			return refused
 		}
 	}
-	for _, id := range sortedKeys(m.connections) {
-		if c := m.connections[id]; c.qmgr == qm {
-			m.disconnect(c, 0, &refusal{Reason: mq.ConnectionBroken, Cause: commands.CauseQMgr, Object: qm.name})
-		}
-	}
+	m.endConnections(refusal{Reason: mq.ConnectionBroken, Cause: commands.CauseQMgr, Object: qm.name}, func(c *connection) bool { return c.qmgr == qm })
 	m.dropQMgr(qm)
 	return nil
 }

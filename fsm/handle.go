@@ -92,6 +92,7 @@ func (m *Machine) openModel(h *handle, model *queue, dynamicName string) *refusa
 	if refused != nil {
 		return refused
 	}
+	state.owner = h.conn.user
 	q := m.addQueue(model.qmgr, *state)
 	m.outcome.Object = q.name
 	h.route, h.creator = localRoute(q.qmgr, q), q.dynamic == commands.Temporary

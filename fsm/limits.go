@@ -42,12 +42,16 @@ const (
 	maxQMgrs       = 256
 	maxAdverts     = 512 // members of queue manager clusters that are on other logs
 	maxConnections = 100_000
+	maxUsers       = 100_000
 	maxKeys        = 10_000_000 // idempotency keys, at about 100 bytes each
 
 	// These are for each queue manager.
-	maxObjects  = 1_000_000 // of each: defined queues, dynamic queues, topics, subscriptions
+	maxObjects  = 1_000_000 // of each: defined queues, dynamic queues, topics, subscriptions, authority records
 	maxRetained = 100_000   // all of which one new subscription may have to look at
 	maxChannels = 4096
+	// A login looks at all of these, and an open at its user's.
+	maxChannelRules   = 4096
+	maxGenericRecords = 10_000
 
 	// These are for each channel.
 	maxPeers = 1024

@@ -36,6 +36,7 @@ type Machine struct {
 	qmgrs       []*qmgr // the first is the default
 	connections map[commands.ConnID]*connection
 	keys        keyring
+	users       btree.Map[string, *user]
 	group       *qmgr                               // owns the shared queues, and is no queue manager
 	masters     btree.Map[string, *object]          // GROUP definitions; replaced, never changed
 	adverts     btree.Map[string, *commands.Advert] // by advertKey; replaced, never changed
@@ -167,6 +168,10 @@ func (m *Machine) apply(e *commands.Envelope) {
 		}
 	case *commands.Connect:
 		m.connect(e, cmd)
+	case *commands.Called:
+		if m.outcome.User, m.outcome.Object = cmd.User, cmd.Call; cmd.Refusal != nil {
+			m.outcome.refuse(cmd.Refusal)
+		}
 	default:
 		m.applyOnConnection(e)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"raftmq/commands"
+	"raftmq/internal/attr"
 	"raftmq/mq"
 )
 
@@ -44,7 +45,7 @@ func (m *Machine) move(c *connection, cmd *commands.Move) (moved, *refusal) {
 			batch, result.cursor, result.more = batch[:i], uint64(batch[i-1].at), true
 			break
 		}
-		if refused := m.planMove(c.qmgr, &batch[i], address{queue: cmd.To}); refused != nil {
+		if refused := m.planMove(c, &batch[i], address{queue: cmd.To}); refused != nil {
 			m.abandon(0)
 			return moved{}, refused
 		}
@@ -80,12 +81,12 @@ func (r *record) boundFor() address {
 	return address{}
 }
 
-func (m *Machine) planMove(qm *qmgr, p *placed, to address) *refusal {
+func (m *Machine) planMove(c *connection, p *placed, to address) *refusal {
 	if to = cmp.Or(to, p.boundFor()); to.queue == "" {
 		return &refusal{Reason: mq.DeadLetterHeaderError, Object: p.queue.name, Other: p.msgID().String()}
 	}
-	rt, refused := m.resolve(qm, to)
-	switch {
+	rt, refused := m.resolve(c.qmgr, to)
+	switch refused = cmp.Or(m.needOnQueue(m.who(&c.pass), c.qmgr, attr.MayPut, to), refused); {
 	case refused != nil:
 		return refused
 	case rt.queue == p.queue:

@@ -54,6 +54,9 @@ type noticeData struct {
 	ObjectName string            `json:"objectName,omitempty"`
 	Before     map[string]string `json:"before,omitzero"`
 	After      map[string]string `json:"after,omitzero"`
+
+	Channel string `json:"channelName,omitempty"`
+	Address string `json:"connectionName,omitempty"`
 }
 
 // noticeKind is an event queue with IBM's name and number for what goes there.
@@ -66,6 +69,7 @@ var (
 	configNotice      = noticeKind{"SYSTEM.ADMIN.CONFIG.EVENT", namedNumber{"Config Event", 43}}
 	qmgrNotice        = noticeKind{"SYSTEM.ADMIN.QMGR.EVENT", namedNumber{"Queue Mgr Event", 44}}
 	performanceNotice = noticeKind{"SYSTEM.ADMIN.PERFM.EVENT", namedNumber{"Perfm Event", 45}}
+	channelNotice     = noticeKind{"SYSTEM.ADMIN.CHANNEL.EVENT", namedNumber{"Channel Event", 46}}
 )
 
 func (m *Machine) note(qm *qmgr, kind noticeKind, reason namedNumber, data noticeData) {
@@ -135,6 +139,14 @@ func (m *Machine) noteDepth(q *queue, reason namedNumber, disable attr.ID, enabl
 func (m *Machine) noteStuck(qm *qmgr, p *placed, why *refusal) {
 	m.note(qm, qmgrNotice, namedNumber{"Backout Threshold Reached", int(mq.BackoutThresholdReached)},
 		noticeData{Queue: p.queue.name, MsgID: p.msgID(), Cause: int(why.Reason), CauseObject: why.Object})
+}
+
+// noteWarning tells of someone whom a rule with WARN(YES) has let in.
+func (m *Machine) noteWarning(a *applicant, channel string) {
+	if a.warned != nil {
+		m.note(a.qmgr, channelNotice, namedNumber{"Channel Blocked Warning", 2578},
+			noticeData{Channel: channel, Address: a.Address, User: a.name, ObjectType: "CHLAUTH", ObjectName: a.warned.name})
+	}
 }
 
 // noteConfig tells of an MQSC change. An object is nil where it does not exist.

@@ -15,7 +15,7 @@ func (m *Machine) Query(qmgr string, cmd *commands.Display) commands.Reply {
 	if refused != nil {
 		return commands.Reply{Command: cmd.Kind(), Type: cmd.Type, Refusal: refused}
 	}
-	return m.display(qm, cmd)
+	return m.display(administrator, qm, cmd)
 }
 
 // Peek answers a Browse of the named queue with no connection or handle, and

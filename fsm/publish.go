@@ -66,7 +66,7 @@ func (qm *qmgr) subscribers(topic string, lineage lineage, p *parcel) []*subscri
 	var subs []*subscription
 	blockedAbove, msg := lineage.blockedAbove(), lazyMessage{record: new(p.record)}
 	qm.patterns.Match(topic, func(sub *subscription) {
-		if sub.wants(blockedAbove, &msg) && (!p.foreign || sub.is(attr.SubscribeScope, "ALL")) {
+		if sub.wants(lineage, blockedAbove, &msg) && (!p.foreign || sub.is(attr.SubscribeScope, "ALL")) {
 			subs = append(subs, sub)
 		}
 	})
@@ -77,8 +77,8 @@ func (qm *qmgr) subscribers(topic string, lineage lineage, p *parcel) []*subscri
 func olderSubscription(a, b *subscription) int { return cmp.Compare(a.id, b.id) }
 
 // wants decides on a publication that the subscription's pattern matches.
-func (sub *subscription) wants(blockedAbove int, msg *lazyMessage) bool {
-	return sub.reaches(blockedAbove) && msg.selectedBy(sub.selector)
+func (sub *subscription) wants(l lineage, blockedAbove int, msg *lazyMessage) bool {
+	return sub.reaches(blockedAbove) && sub.mayReceive(l) && msg.selectedBy(sub.selector)
 }
 
 func (sub *subscription) reaches(blockedAbove int) bool {

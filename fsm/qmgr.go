@@ -14,13 +14,16 @@ import (
 // qmgr is a queue manager: a namespace of objects.
 type qmgr struct {
 	qmgrState
-	machine  *Machine
-	queues   btree.Map[string, *queue]
-	topics   btree.Map[string, *object]
-	subs     btree.Map[string, *subscription]
-	retained btree.Map[string, record] // by topic string
-	channels btree.Map[string, *channel]
-	shares   map[address]int64 // each cluster queue instance's standing in its weighted round
+	machine     *Machine
+	queues      btree.Map[string, *queue]
+	topics      btree.Map[string, *object]
+	subs        btree.Map[string, *subscription]
+	retained    btree.Map[string, record] // by topic string
+	channels    btree.Map[string, *channel]
+	shares      map[address]int64 // each cluster queue instance's standing in its weighted round
+	definitions map[attr.Class]*btree.Map[string, *object]
+	rules       btree.Map[string, *object] // by ruleKey; replaced, never changed
+	grants      grants
 
 	// Derived.
 	queueUsers        references
@@ -30,6 +33,7 @@ type qmgr struct {
 	clusterNames      []string
 	topicAt           map[string]*object // by topic string
 	patterns          topic.Tree[*subscription]
+	tallies           map[tally]int
 	dynamicQueues     int
 	pubSubDisabled    bool
 	performanceEvents bool
@@ -49,6 +53,7 @@ func (m *Machine) newQMgr(state qmgrState) *qmgr {
 	qm := &qmgr{
 		qmgrState: state, machine: m, idPrefix: idPrefixOf(state.name), topicAt: map[string]*object{},
 		queueUsers: newReferences(), topicUsers: newReferences(), advertised: newReferences(),
+		definitions: newDefinitions(), grants: newGrants(), tallies: map[tally]int{},
 	}
 	qm.configure()
 	return qm

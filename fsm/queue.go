@@ -45,6 +45,7 @@ type queue struct {
 type queueState struct {
 	object
 	disposition      string // blank for QMGR
+	owner            string // the user who made a dynamic queue
 	dynamic          commands.Dynamic
 	lastPut, lastGet int64  // wall time
 	skipped          uint64 // BESTEF copies

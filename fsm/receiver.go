@@ -22,6 +22,7 @@ type peer struct {
 // intake is a mover's use of a receiver.
 type intake struct {
 	from            string
+	user            string // whose authority its puts have; blank if it is trusted
 	maxMessageBytes int
 	staged          []record // the batch so far
 	next            uint64   // the number that would continue it
@@ -68,6 +69,10 @@ func (m *Machine) findReceiver(cmd *commands.OpenReceiver) (*channel, *refusal) 
 func (m *Machine) openReceiver(c *connection, seq uint64, cmd *commands.OpenReceiver, answer *details) *refusal {
 	m.outcome.Object = cmd.Channel
 	ch, refused := m.findReceiver(cmd)
+	if refused != nil {
+		return refused
+	}
+	user, refused := m.admitPartner(c, ch, cmd.From)
 	switch {
 	case refused != nil:
 		return refused
@@ -90,7 +95,7 @@ func (m *Machine) openReceiver(c *connection, seq uint64, cmd *commands.OpenRece
 	}
 	limit := min(cmd.MaxMessageBytes, int(ch.get(attr.MaxMsgLength).Int))
 	(&handle{id: seq, conn: c, route: route{qmgr: c.qmgr}, channel: ch, intake: &intake{
-		from: cmd.From, maxMessageBytes: cmp.Or(limit, cmd.MaxMessageBytes, int(ch.get(attr.MaxMsgLength).Int), mq.MaxMessageBytes),
+		from: cmd.From, user: user, maxMessageBytes: cmp.Or(limit, cmd.MaxMessageBytes, int(ch.get(attr.MaxMsgLength).Int), mq.MaxMessageBytes),
 	}}).attach()
 	answer.channel = &commands.ChannelState{Confirmed: p.confirmed, BatchSize: int(ch.get(attr.BatchSize).Int)}
 	return nil
@@ -203,12 +208,19 @@ func (m *Machine) planReceived(h *handle, r record, attempt int) (retryAfter tim
 		record: r, size: r.size(), lifetime: m.lifetime(&r), isCopy: header.Streamed, hops: min(header.Hops, commands.MaxHops) + 1,
 		event: EventReceived, channel: ch.name,
 	}
+	who, publishes := m.who(&pass{user: h.intake.user, trusted: h.intake.user == ""}), to.queue == "" && checkTopicString(r.shared.Value().topic) == nil
+	if publishes {
+		refused = qm.needOnTopic(who, attr.MayPublish, r.shared.Value().topic)
+	} else {
+		refused = m.needOnQueue(who, qm, attr.MayPut, to)
+	}
 	switch p.unbind(); {
+	case refused != nil:
 	case p.size > h.intake.maxMessageBytes:
 		refused = &refusal{Reason: mq.MessageTooBigForChannel, Object: ch.name, Limit: int64(h.intake.maxMessageBytes), Actual: int64(p.size)}
 	case p.size > qm.maxMessageBytes:
 		refused = qm.checkSize(p.size)
-	case to.queue == "" && checkTopicString(r.shared.Value().topic) == nil:
+	case publishes:
 		p.foreign = true
 		refused = m.planPublication(qm, r.shared.Value().topic, p)
 	default:
@@ -226,7 +238,13 @@ func (m *Machine) planReceived(h *handle, r record, attempt int) (retryAfter tim
 		if r.extras().deadLetter == nil {
 			p.hops = 0 // once, or dead-letter queues that lead to each other would never end
 		}
-		if dead = m.planDeadLetter(qm, p, to, refused.Reason); dead == nil {
+		if dead = nil; !qm.is(attr.DeadLetterQueue, "") {
+			dead = qm.need(who, attr.MayPut, attr.QueueClass, qm.get(attr.DeadLetterQueue).Text)
+		}
+		if dead == nil {
+			dead = m.planDeadLetter(qm, p, to, refused.Reason)
+		}
+		if dead == nil {
 			return 0, nil
 		}
 	}

@@ -132,6 +132,16 @@ func (s *restorer) item(kind itemKind) error {
 		})
 	case itemTopic:
 		return s.decode(o.fields, inQMgr, func() { s.lastQMgr.addTopic(o) })
+	case itemDefinition:
+		return s.decode(o.fields, func() bool { return inQMgr() && storedClass(o.typ) != "" }, func() { s.lastQMgr.store(o) })
+	case itemChannelRule:
+		return s.decode(o.fields, inQMgr, func() { s.lastQMgr.rules.Set(ruleKey(&o), &o) })
+	case itemGrant:
+		var g grant
+		return s.decode(g.fields, inQMgr, func() { s.lastQMgr.grants.set(g) })
+	case itemUser:
+		u := new(user)
+		return s.decode(u.fields, always, func() { s.m.users.Set(u.name, u) })
 	case itemSubscription:
 		sub := &subscription{qmgr: s.lastQMgr}
 		return s.decode(sub.fields, func() bool { return inQMgr() && (sub.topic == "" || sub.compile() == nil) }, func() {

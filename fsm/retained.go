@@ -72,7 +72,7 @@ func (m *Machine) sendRetained(c *connection, sub *subscription) {
 			return false
 		}
 		if sub.pattern.Matches(topic) && !r.expired(m.clock) {
-			if lineage := qm.lineage(topic); sub.wants(lineage.blockedAbove(), &lazyMessage{record: &r}) {
+			if lineage := qm.lineage(topic); sub.wants(lineage, lineage.blockedAbove(), &lazyMessage{record: &r}) {
 				m.planSubscriberCopy(sub, parcel{record: r, size: r.size(), lifetime: m.lifetime(&r)}, lineage)
 			}
 		}

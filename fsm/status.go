@@ -145,8 +145,11 @@ func (h *handle) value(id attr.ID) attr.Value {
 
 func (c *connection) value(id attr.ID) attr.Value {
 	v := values{
-		attr.Application: attr.Word(c.app), attr.ConnectionName: attr.Word(c.address), attr.UserID: attr.Word(c.user),
+		attr.Application: attr.Word(c.app), attr.ConnectionName: attr.Word(c.login.Address), attr.UserID: attr.Word(c.user),
 		attr.ConnectionID: attr.Word(c.id.String()), attr.UOWState: attr.Word("NONE"),
+	}
+	if ch := c.tallies()[1].channel; ch != "" {
+		v[attr.ChannelName] = attr.Word(ch)
 	}
 	if len(c.uows) > 0 {
 		oldest := slices.MinFunc(slices.Collect(maps.Values(c.uows)), func(a, b *uow) int { return cmp.Compare(a.began, b.began) })

@@ -9,12 +9,16 @@ import (
 	"raftmq/mq"
 )
 
+func subscriptionName(cmd *commands.Subscribe) string {
+	if cmd.Name != "" && cmd.ClientID != "" {
+		return cmd.ClientID + ":" + cmd.Name
+	}
+	return cmd.Name
+}
+
 // subscribe makes or resumes an application's subscription, and opens it.
 func (m *Machine) subscribe(c *connection, seq uint64, cmd *commands.Subscribe) (queueName string, refused *refusal) {
-	name := cmd.Name
-	if name != "" && cmd.ClientID != "" {
-		name = cmd.ClientID + ":" + name
-	}
+	name := subscriptionName(cmd)
 	m.outcome.Object = cmp.Or(name, cmd.Topic.String, cmd.Topic.Object)
 	sub, exists := c.qmgr.subs.Get(name)
 	switch {

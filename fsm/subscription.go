@@ -32,6 +32,7 @@ type subscriptionState struct {
 	byApplication     bool
 	durable           bool
 	managedQueue      string
+	limitedTo         string // the user whose authority bounds its wildcards, unless an administrator made it
 	messages, skipped uint64
 	lastMessage       int64 // wall time
 	resumed           int64 // wall time
@@ -42,12 +43,29 @@ func (sub *subscription) subID() mq.ID { return sub.qmgr.idPrefix.id(sub.id) }
 
 // compile parses the pattern and the selector, which never change.
 func (sub *subscription) compile() (refused *refusal) {
-	var err error
-	if sub.pattern, err = topic.Parse(sub.topic, sub.is(attr.WildcardScheme, "CHAR")); err != nil {
-		return &refusal{Reason: mq.TopicStringError, Cause: commands.CauseBadEscape, Object: sub.topic}
+	if sub.pattern, refused = parsePattern(sub.topic, sub.is(attr.WildcardScheme, "CHAR")); refused != nil {
+		return refused
 	}
 	sub.selector, refused = compileSelector(sub.get(attr.SubSelector).Text)
 	return refused
+}
+
+// subscriptionRoot returns the part of a pattern that is above its wildcards.
+func (qm *qmgr) subscriptionRoot(t commands.Topic, charWildcards bool) (string, *refusal) {
+	joined, refused := qm.resolveTopic(t)
+	pattern, badPattern := parsePattern(joined, charWildcards)
+	if refused = cmp.Or(refused, badPattern); refused != nil {
+		return "", refused
+	}
+	return pattern.Root(), nil
+}
+
+func parsePattern(s string, charWildcards bool) (topic.Pattern, *refusal) {
+	pattern, err := topic.Parse(s, charWildcards)
+	if err != nil {
+		return pattern, &refusal{Reason: mq.TopicStringError, Cause: commands.CauseBadEscape, Object: s}
+	}
+	return pattern, nil
 }
 
 // setListed adds the subscription to all that finds it, or takes it out.
@@ -134,7 +152,11 @@ func (m *Machine) checkDestination(sub *subscription, to address) *refusal {
 // createSubscription starts one that has been checked.
 func (m *Machine) createSubscription(c *connection, sub *subscription, managed *queueState) {
 	if managed != nil {
+		managed.owner = c.user
 		sub.managedQueue = m.addQueue(sub.qmgr, *managed).name
+	}
+	if !m.who(&c.pass).admin {
+		sub.limitedTo = c.user
 	}
 	if sub.get(attr.SubUser).Text == "" {
 		sub.settings = sub.settings.With(sub.typ, attr.Settings{{ID: attr.SubUser, Value: attr.Word(c.user)}})

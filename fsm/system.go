@@ -28,6 +28,11 @@ var defaultObjects = map[attr.Type]string{
 	attr.ClusterSender:   "SYSTEM.DEF.CLUSSDR",
 	attr.ClusterReceiver: "SYSTEM.DEF.CLUSRCVR",
 	attr.ServerConn:      commands.DefaultChannel,
+
+	attr.OSAuthInfo:   "SYSTEM.DEFAULT.AUTHINFO.IDPWOS",
+	attr.LDAPAuthInfo: "SYSTEM.DEFAULT.AUTHINFO.IDPWLDAP",
+	attr.CRLAuthInfo:  "SYSTEM.DEFAULT.AUTHINFO.CRLLDAP",
+	attr.OCSPAuthInfo: "SYSTEM.DEFAULT.AUTHINFO.OCSP",
 }
 
 func word(id attr.ID, text string) attr.Setting { return attr.Setting{ID: id, Value: attr.Word(text)} }
@@ -76,6 +81,9 @@ func (m *Machine) createSystemObjects(qm *qmgr) {
 	queue(attr.QLocal, clusterTransmissionTemplate, clusterTransmissionSettings...)
 	for _, typ := range attr.AnyChannel.Covers() {
 		qm.addChannel(channelState{object: define(typ, defaultObjects[typ])})
+	}
+	for _, typ := range attr.AnyAuthInfo.Covers() {
+		qm.store(define(typ, defaultObjects[typ]))
 	}
 	qm.addTopic(define(attr.Topic, baseTopic, baseTopicSettings...))
 	qm.addTopic(define(attr.Topic, defaultObjects[attr.Topic]))

@@ -1,0 +1,177 @@
+package fsm
+
+import (
+	"cmp"
+	"strings"
+
+	"raftmq/commands"
+	"raftmq/internal/attr"
+	"raftmq/mq"
+)
+
+// authorize comes before every command of a connection. It goes by the names that
+// the command gives, so that a refusal does not tell whether the object exists.
+// A command that has no rule here is for administrators.
+func (m *Machine) authorize(c *connection, command commands.Command) *refusal {
+	switch command.(type) {
+	case *commands.Confirm, *commands.Cancel, *commands.Chunk, *commands.Refused:
+		return nil // they touch only the connection
+	case *commands.OpenReceiver, *commands.Transfer, *commands.Learn:
+		if c.login.Partner {
+			return nil // the receiver decides
+		}
+	case *commands.Close:
+	default:
+		if c.login.Partner {
+			return &refusal{Reason: mq.NotAuthorized, Cause: commands.CauseWrongCommand, Object: command.Kind().String()}
+		}
+	}
+	if c.trusted || usesHandle(command) {
+		return nil
+	}
+	who, qm := m.who(&c.pass), c.qmgr
+	if who.admin {
+		return nil
+	}
+	switch cmd := command.(type) {
+	case *commands.Open:
+		m.outcome.Object = targetName(cmd.Name, cmd.Topic)
+		return m.authorizeOpen(who, qm, cmd)
+	case *commands.Put:
+		m.outcome.Object = targetName(cmd.Queue, cmd.Topic)
+		return m.needOnTarget(who, qm, attr.MayPut, address{cmd.Queue, cmd.QMgr}, cmd.Topic)
+	case *commands.Close:
+		if h := c.handles[cmd.Handle]; h != nil && h.queue != nil && !h.creator && cmd.Options&(mq.Delete|mq.DeletePurge) != 0 {
+			m.outcome.Object = h.name()
+			return qm.need(who, attr.MayDelete, attr.QueueClass, h.queue.name)
+		}
+		return nil
+	case *commands.Subscribe:
+		return m.authorizeSubscribe(who, qm, cmd)
+	case *commands.Move:
+		// Where each message goes is checked as it is planned.
+		m.outcome.Object = cmd.From
+		if refused := qm.need(who, attr.MayGet, attr.QueueClass, cmd.From); refused != nil || cmd.To == "" {
+			return refused
+		}
+		return qm.need(who, attr.MayPut, attr.QueueClass, cmd.To)
+	case *commands.SetUser:
+		m.outcome.Object = cmd.Name
+		if own, _ := m.Verifier(c.proven); own != "" && cmd.Name == c.proven && cmd.Action == commands.AlterUser && !cmd.SetGroups && !cmd.NoPassword {
+			return nil
+		}
+	case *commands.Display:
+		return nil // it leaves out what the user may not see
+	case commands.AdminCommand:
+		m.outcome.Object = cmd.Administered().Name
+		return m.authorizeAdmin(who, qm, cmd)
+	}
+	return needAdmin(who, "the command "+command.Kind().String())
+}
+
+// usesHandle reports whether a command needs only what an open has been granted.
+func usesHandle(command commands.Command) bool {
+	switch cmd := command.(type) {
+	case *commands.Put:
+		return cmd.Handle != 0
+	case *commands.Get, *commands.Consume, *commands.Credit, *commands.Settle, *commands.Commit, *commands.Backout,
+		*commands.Browse, *commands.Inquire:
+		return true
+	}
+	return false
+}
+
+func authorityFor(options mq.OpenOptions) (wanted attr.Authority) {
+	for _, rule := range []struct {
+		options   mq.OpenOptions
+		authority attr.Authority
+	}{{anyInput, attr.MayGet}, {mq.Browse, attr.MayBrowse}, {mq.Output, attr.MayPut}, {mq.Inquire, attr.MayInquire}} {
+		if options&rule.options != 0 {
+			wanted |= rule.authority
+		}
+	}
+	return wanted
+}
+
+func (m *Machine) authorizeOpen(who identity, qm *qmgr, cmd *commands.Open) *refusal {
+	wanted := authorityFor(cmd.Options)
+	if model, _ := qm.queues.Get(cmd.Name); model == nil || model.typ != attr.QModel || cmp.Or(cmd.QMgr, qm.name) != qm.name {
+		return m.needOnTarget(who, qm, wanted, address{cmd.Name, cmd.QMgr}, cmd.Topic)
+	}
+	refused := qm.need(who, wanted, attr.QueueClass, cmd.Name)
+	if refused == nil && cmd.DynamicName != "" && !strings.HasSuffix(cmd.DynamicName, "*") {
+		// Its creator may do anything to it, and others may be putting to that name.
+		return qm.need(who, wanted|attr.MayGet, attr.QueueClass, cmd.DynamicName)
+	}
+	return refused
+}
+
+func (m *Machine) needOnTarget(who identity, qm *qmgr, wanted attr.Authority, to address, t commands.Topic) *refusal {
+	if t.IsZero() {
+		return m.needOnQueue(who, qm, wanted, to)
+	}
+	topic, refused := qm.resolveTopic(t)
+	return cmp.Or(refused, qm.needOnTopic(who, attr.MayPublish, topic))
+}
+
+// needOnQueue checks the first name on the way, as IBM does. Another queue manager's
+// name is no way round a queue that is on this log.
+func (m *Machine) needOnQueue(who identity, qm *qmgr, wanted attr.Authority, to address) *refusal {
+	if who.admin {
+		return nil
+	}
+	if cmp.Or(to.qmgr, qm.name) == qm.name {
+		return qm.need(who, wanted, attr.QueueClass, to.queue)
+	}
+	held := qm.held(who, attr.RemoteQMgrClass, to.qmgr) | qm.held(who, attr.QueueClass, to.qmgr)
+	if refused := lacking(who, wanted&^held, attr.RemoteQMgrClass, to.qmgr); refused != nil {
+		return refused
+	}
+	if rt, _ := m.resolve(qm, to); rt.remote == (address{}) || rt.balanced != "" {
+		return rt.qmgr.need(who, wanted, attr.QueueClass, to.queue)
+	}
+	return nil
+}
+
+func (m *Machine) authorizeSubscribe(who identity, qm *qmgr, cmd *commands.Subscribe) *refusal {
+	name := subscriptionName(cmd)
+	m.outcome.Object = cmp.Or(name, cmd.Topic.String, cmd.Topic.Object)
+	if sub, exists := qm.subs.Get(name); exists {
+		return sub.authorizeResume(who)
+	}
+	if name != "" && cmd.Topic.IsZero() {
+		return nil // there is nothing to resume
+	}
+	root, refused := qm.subscriptionRoot(cmd.Topic, cmd.CharWildcards)
+	if refused = cmp.Or(refused, qm.needOnTopic(who, attr.MaySubscribe, root)); refused != nil || cmd.Destination == "" {
+		return refused
+	}
+	return cmp.Or(qm.need(who, attr.MayPut, attr.QueueClass, cmd.Destination), qm.needToRead(who, address{queue: cmd.Destination}))
+}
+
+// needToRead covers the handle that a subscriber gets on a destination that is local.
+func (qm *qmgr) needToRead(who identity, destination address) *refusal {
+	if _, elsewhere := qm.machine.resolveInput(qm, destination); elsewhere != nil {
+		return nil
+	}
+	return qm.machine.needOnQueue(who, qm, attr.MayGet, destination)
+}
+
+func (sub *subscription) authorizeResume(who identity) *refusal {
+	qm, own, wanted := sub.qmgr, sub.is(attr.SubUser, who.name), attr.MayResume
+	if own {
+		wanted = attr.MaySubscribe
+	}
+	refused := qm.needOnTopic(who, wanted, sub.pattern.Root())
+	// Another's wildcard may have gathered what this user is barred from.
+	if refused == nil && (sub.managedQueue == "" || sub.pattern.Wild() && sub.limitedTo != who.name) {
+		return qm.needToRead(who, sub.address)
+	}
+	return refused
+}
+
+// mayReceive keeps a wildcard out of the subtrees that its subscriber is barred from.
+func (sub *subscription) mayReceive(l lineage) bool {
+	return sub.limitedTo == "" || !sub.pattern.Wild() ||
+		sub.qmgr.grants.heldOnTopic(sub.qmgr.machine.identity(sub.limitedTo), l)&attr.MaySubscribe != 0
+}

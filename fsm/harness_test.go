@@ -2,6 +2,7 @@ package fsm
 
 import (
 	"bytes"
+	"maps"
 	"reflect"
 	"slices"
 	"time"
@@ -120,6 +121,19 @@ func checkInvariants(t failer, m *Machine) {
 			for _, p := range ch.inFlight {
 				inFlight[p.queue]++
 			}
+		}
+	}
+	for _, qm := range m.qmgrs {
+		tallies := map[tally]int{}
+		for _, c := range m.connections {
+			for _, set := range c.tallies() {
+				if c.qmgr == qm {
+					tallies[set]++
+				}
+			}
+		}
+		if !maps.Equal(tallies, qm.tallies) {
+			t.Fatalf("%s counts the connections %v, and has %v", qm.name, qm.tallies, tallies)
 		}
 	}
 	for _, c := range m.connections {

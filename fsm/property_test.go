@@ -52,7 +52,7 @@ func TestRandomCommands(t *testing.T) {
 	})
 	// A new command fails this until the generator makes it.
 	for kind := range commands.Kind(math.MaxUint8) {
-		if kind.Known() && kind != commands.KindMQSC && applied[kind.String()] == 0 && !t.Failed() {
+		if kind.Known() && kind != commands.KindMQSC && kind != commands.KindChangeUser && applied[kind.String()] == 0 && !t.Failed() {
 			t.Errorf("no %v command was ever applied", kind)
 		}
 	}
@@ -63,6 +63,7 @@ type generator struct {
 	t         *rapid.T
 	stored    int  // what the events say that the machine holds
 	networked bool // this run has channels, clusters and the sharing group
+	secured   bool // and has users, so that only the first connection is an administrator's
 }
 
 // startingObjects, of which each run has most, make the rarer rules likely.
@@ -84,6 +85,10 @@ func newGenerator(t *rapid.T) *generator {
 		objects = slices.Concat(objects, networkObjects)
 	}
 	g.apply(g.connect(1))
+	if g.secured = g.rarely(3); g.secured {
+		objects = slices.Concat(objects, securityObjects)
+		g.apply(commands.Envelope{Conn: 1, Seq: 1, Command: &commands.SetUser{UserChange: commands.UserChange{Name: "u", Groups: []string{"g"}}}})
+	}
 	for _, text := range objects {
 		cmd, refused := mqsc.Parse(text)
 		if refused != nil {
@@ -206,7 +211,8 @@ func (g *generator) nextSeq(id commands.ConnID) uint64 {
 }
 
 func (g *generator) connect(id commands.ConnID) commands.Envelope {
-	return commands.Envelope{Conn: id, Command: &commands.Connect{User: "u", QMgr: map[commands.ConnID]string{3: "QM2"}[id]}}
+	login := commands.Login{Origin: commands.Origin{Bindings: id == 1, CommonName: "u"}}
+	return commands.Envelope{Conn: id, Command: &commands.Connect{User: "u", Login: login, QMgr: map[commands.ConnID]string{3: "QM2"}[id]}}
 }
 
 func (g *generator) envelope(id commands.ConnID) commands.Envelope {
@@ -218,6 +224,8 @@ func (g *generator) envelope(id commands.ConnID) commands.Envelope {
 	switch roll := g.roll(20); {
 	case roll == 0:
 		e.Command = g.faultCommand(c)
+	case roll < 3 && g.secured:
+		e.Command = g.securityCommand()
 	case roll < 4:
 		e.Command = g.adminCommand()
 	case roll < 8:
@@ -244,7 +252,7 @@ func (g *generator) faultCommand(c *connection) commands.Command {
 		&commands.Stop{Admin: commands.Admin{Type: attr.Conn, Name: commands.ConnID(g.roll(4)).String()}},
 		&commands.Upgrade{Rules: Rules}, &commands.Init{Rules: Rules},
 		&commands.Disconnect{}, &commands.EndLease{Epoch: c.epoch - pick[uint64](g, 0, 1)},
-		&commands.Connect{Resume: true, Received: pick[uint64](g, 0, math.MaxUint64)},
+		&commands.Connect{Resume: true, User: "u", Login: c.login, Received: pick[uint64](g, 0, math.MaxUint64)},
 		&commands.Refused{Command: commands.KindPut, Handle: anyKey(g, c.handles), Refusal: *commands.Refusef(mq.ExpiryError, "bad")},
 	}
 	return all[g.roll(len(all))]

@@ -66,6 +66,7 @@ type script struct {
 
 type scriptClient struct {
 	id        commands.ConnID
+	user      string
 	connect   commands.Connect
 	seq       uint64
 	received  uint64
@@ -119,7 +120,8 @@ func (s *script) client(name string) *scriptClient {
 		user, qmgr, _ := strings.Cut(name, "@")
 		hash := commands.HashSecret([]byte(name))
 		c := &scriptClient{
-			id: commands.ConnIDOf(hash), connect: commands.Connect{SecretHash: hash, User: user, App: "script", QMgr: qmgr},
+			id: commands.ConnIDOf(hash), connect: commands.Connect{SecretHash: hash, User: user, App: "script", QMgr: qmgr, Login: s.usualLogin(user)},
+			user:    user,
 			handles: map[string]uint64{}, delivered: map[string]uint64{},
 		}
 		s.clients[name], s.names[name] = c, c.id.String()
@@ -224,7 +226,7 @@ func (s *script) run(c *scriptClient, line string) string {
 	return s.runFault(c, verb, st)
 }
 
-// runFault has the steps that are about time and connections.
+// runFault has the steps that are about time, connections and users.
 func (s *script) runFault(c *scriptClient, verb string, st phrase) string {
 	switch verb {
 	case "advance":
@@ -249,6 +251,14 @@ func (s *script) runFault(c *scriptClient, verb string, st phrase) string {
 		connect.SecretHash[0] += byte(st.number("forged"))
 		s.submit(commands.Envelope{Conn: c.id, Command: &connect})
 		return s.inbox(c, st)
+	case "login":
+		return s.login(c, st)
+	case "resume":
+		return s.resume(c, st)
+	case "user":
+		return s.changeUser(c, st)
+	case "permit":
+		return s.permit(c, st)
 	case "renumber":
 		c.seq += uint64(number(st.words[0]))
 	default:

@@ -176,7 +176,7 @@ func mappedUser(rule *object) string {
 func (a *applicant) checkUser(ch *channel, user string, privileged bool) *refusal {
 	rules := a.qmgr.rulesFor(ch, "BLOCKUSER")
 	if len(rules) > 0 && slices.ContainsFunc(items(rules[0].get(attr.UserList)), func(listed string) bool {
-		return listed == user || listed == "*MQADMIN" && privileged
+		return listed == user || listed == attr.AnyAdministrator && privileged
 	}) {
 		a.name = user
 		return a.blocked(ch, rules[0])

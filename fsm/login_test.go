@@ -34,7 +34,7 @@ func (s *script) login(c *scriptClient, st phrase) string {
 	if welcome := s.inbox(c, st); welcome != "ok" {
 		return welcome
 	}
-	return s.m.connections[c.id].user
+	return cmp.Or(s.m.connections[c.id].user, "ok")
 }
 
 // origin reads from=HOST, tls=VERSION, cn=NAME for a certificate of the cluster's CA,

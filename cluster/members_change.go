@@ -9,6 +9,7 @@ import (
 
 	"github.com/hashicorp/raft"
 
+	"raftmq/commands"
 	"raftmq/internal/chans"
 )
 
@@ -26,12 +27,16 @@ const (
 	removeMember changeKind = "remove"
 	transferLead changeKind = "transfer"
 	lookAround   changeKind = "look" // a follower has news in its report
+	permitCall   changeKind = "permit"
+	recordCall   changeKind = "record"
 )
 
 // change is what a node asks of the leader, on a control stream.
 type change struct {
-	Kind changeKind `json:"kind"`
-	Peer Peer       `json:"peer"`
+	Kind  changeKind       `json:"kind"`
+	Peer  Peer             `json:"peer"`
+	Asker *asker           `json:"asker,omitempty"`
+	Call  *commands.Called `json:"call,omitempty"`
 }
 
 // AddMember adds an empty node that is running at that address, and lists a
@@ -41,13 +46,13 @@ func (n *Node) AddMember(ctx context.Context, peer Peer) error {
 	if err := errors.Join(checkName(peer.Name), checkAddress(peer)); err != nil {
 		return err
 	}
-	return n.askLeader(ctx, change{addMember, peer})
+	return n.askLeader(ctx, change{Kind: addMember, Peer: peer})
 }
 
 // RemoveMember removes a member, which need not be running. It refuses if those
 // that are left would have no quorum. The removed node stops, and says why.
 func (n *Node) RemoveMember(ctx context.Context, name string) error {
-	return n.askLeader(ctx, change{removeMember, Peer{Name: name}})
+	return n.askLeader(ctx, change{Kind: removeMember, Peer: Peer{Name: name}})
 }
 
 // TransferLeadership returns once the named member leads. With no name the
@@ -57,7 +62,7 @@ func (n *Node) TransferLeadership(ctx context.Context, name string) error {
 	ctx, cancel := context.WithTimeout(ctx, changePatience)
 	defer cancel()
 	for {
-		if err := n.askLeader(ctx, change{transferLead, Peer{Name: name}}); err != nil {
+		if err := n.askLeader(ctx, change{Kind: transferLead, Peer: Peer{Name: name}}); err != nil {
 			return err
 		}
 		for began := time.Now(); time.Since(began) < changeTimeout && chans.Sleep(ctx, failoverPoll*5); {
@@ -112,6 +117,9 @@ func (n *Node) answerChange(h hello) refusal {
 
 // change is the leader's part. ErrNoLeader means that it is to be asked again.
 func (n *Node) change(asked change) error {
+	if asked.Kind == permitCall || asked.Kind == recordCall {
+		return n.answerAboutCall(asked)
+	}
 	c := n.consensus.Load()
 	if c == nil || n.reign.Load() == nil {
 		return ErrNoLeader

@@ -65,6 +65,9 @@ func (s *Session) Submit(envelope *commands.Envelope) error {
 	if envelope.Command == nil {
 		return errors.New("the envelope holds no command")
 	}
+	if envelope.Command.Kind() == commands.KindChangeUser {
+		return errors.New("a ChangeUser holds a password, and must become a SetUser before it is logged")
+	}
 	if len(envelope.Body) > commands.MaxBodyBytes {
 		return fmt.Errorf("a body of %d bytes is over the limit of %d for one command", len(envelope.Body), commands.MaxBodyBytes)
 	}

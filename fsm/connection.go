@@ -66,12 +66,16 @@ func (c *connection) describe() Connection {
 
 func (m *Machine) connect(e *commands.Envelope, cmd *commands.Connect) {
 	m.outcome.QMgr, m.outcome.User, m.outcome.App = cmd.QMgr, cmd.User, cmd.App
-	c, refused := m.admit(e.Conn, cmd)
+	c, enter, refused := m.admit(e.Conn, cmd)
 	if refused != nil {
+		if c != nil {
+			m.outcome.User = c.user
+		}
 		m.outcome.refuse(refused)
 		m.tell(&connection{id: e.Conn}, commands.Reply{Kind: commands.Welcome, Seq: e.Seq, Refusal: refused})
 		return
 	}
+	enter()
 	m.outcome.QMgr, m.outcome.User, m.outcome.App = c.qmgr.name, c.user, c.app
 	c.epoch++
 	m.effects.Connections = append(m.effects.Connections, c.describe())
@@ -83,78 +87,89 @@ func (m *Machine) connect(e *commands.Envelope, cmd *commands.Connect) {
 	}
 }
 
-// admit finds the connection, or makes it.
-func (m *Machine) admit(id commands.ConnID, cmd *commands.Connect) (*connection, *refusal) {
+// Screen returns the refusal that a Connect would meet now, and changes nothing.
+func (m *Machine) Screen(cmd *commands.Connect) *commands.Refusal {
+	_, _, refused := m.admit(commands.ConnIDOf(cmd.SecretHash), cmd)
+	return refused
+}
+
+// admit finds the connection, or makes it. Nothing changes until enter is called. A
+// refusal comes with a connection if it is for a client that has logged in.
+func (m *Machine) admit(id commands.ConnID, cmd *commands.Connect) (_ *connection, enter func(), _ *refusal) {
 	switch c := m.connections[id]; {
 	case c != nil:
-		return c, m.readmit(c, cmd)
+		return m.readmit(c, cmd)
 	case cmd.Resume:
-		return nil, &refusal{Reason: mq.ConnectionBroken, Cause: commands.CauseConnectionEnded}
+		return nil, nil, &refusal{Reason: mq.ConnectionBroken, Cause: commands.CauseConnectionEnded}
 	case len(m.connections) >= maxConnections && !cmd.Bindings:
-		return nil, &refusal{Reason: mq.MaxConnectionsReached, Limit: maxConnections}
+		return nil, nil, &refusal{Reason: mq.MaxConnectionsReached, Limit: maxConnections}
 	}
 	qm, refused := m.findQMgr(cmd.QMgr)
 	if refused != nil && !cmd.Bindings && m.demandsProof(&cmd.Login) {
 		// Which there are is not for strangers, and the answer must not depend on a password.
-		return nil, &refusal{Reason: refused.Reason, Cause: commands.CauseLogin, Object: cmd.QMgr}
+		return nil, nil, &refusal{Reason: refused.Reason, Cause: commands.CauseLogin, Object: cmd.QMgr}
 	} else if refused != nil {
-		return nil, refused
+		return nil, nil, refused
 	}
 	a := applicant{Login: cmd.Login, qmgr: qm, name: cmd.User}
 	lease := min(max(cmp.Or(cmd.Lease, commands.DefaultLease), commands.MinLease), commands.MaxLease)
 	c := &connection{id: id, secret: cmd.SecretHash, qmgr: qm, claimed: cmd.User, login: cmd.Login, app: cmd.App, lease: lease}
 	if c.pass, refused = m.logIn(&a); refused != nil {
-		return nil, refused
+		return nil, nil, refused
 	}
-	m.outcome.User = c.user
 	founder := m.isFirstAdmin(&cmd.Login)
 	if !founder && !cmd.Partner {
 		refused = qm.needOnSelf(m.who(&c.pass), attr.MayConnect)
 	}
 	if refused = cmp.Or(refused, c.checkTallies()); refused != nil {
-		return nil, refused
+		return c, nil, refused
 	}
-	if founder {
-		m.users.Set(cmd.CommonName, &user{name: cmd.CommonName, groups: []string{commands.AdminGroup}})
-		m.afterUserChange(commands.UserChange{Action: commands.AddUser})
-	}
-	m.noteWarning(&a, channelOf(&cmd.Login))
-	m.addConnection(c)
-	return c, nil
+	return c, func() {
+		if founder {
+			m.users.Set(cmd.CommonName, &user{name: cmd.CommonName, groups: []string{commands.AdminGroup}})
+			m.afterUserChange(commands.UserChange{Action: commands.AddUser})
+		}
+		m.noteWarning(&a, channelOf(&cmd.Login))
+		m.addConnection(c)
+	}, nil
 }
 
 // readmit lets a client have its connection on a new socket. The secret stands for
 // its password. Nothing else is judged again unless the socket is of another kind,
 // so that a failover cannot fail for a rule that was added since.
-func (m *Machine) readmit(c *connection, cmd *commands.Connect) *refusal {
+func (m *Machine) readmit(c *connection, cmd *commands.Connect) (_ *connection, enter func(), _ *refusal) {
 	notYours := &refusal{Reason: mq.NotAuthorized, Cause: commands.CauseWrongSecret}
 	switch {
 	case c.secret != cmd.SecretHash || c.claimed != cmd.User || c.login.Bindings != cmd.Bindings:
-		return notYours
+		return nil, nil, notYours
 	case cmd.Received > c.confirmed+uint64(len(c.outbox)):
 		// Its next replies would have numbers that the client has seen, and drops.
-		return &refusal{Reason: mq.ConnectionBroken, Cause: commands.CauseRolledBack}
+		return nil, nil, &refusal{Reason: mq.ConnectionBroken, Cause: commands.CauseRolledBack}
 	}
 	login := c.login
 	login.Origin = cmd.Origin
-	if withoutPort(login.Origin) != withoutPort(c.login.Origin) {
+	moved := withoutPort(login.Origin) != withoutPort(c.login.Origin)
+	if moved {
 		if c.byPassword {
 			_, login.Password = m.Verifier(c.proven)
 		}
 		again, refused := m.logIn(&applicant{Login: login, qmgr: c.qmgr, name: c.claimed})
 		if refused != nil || again != c.pass {
-			return cmp.Or(refused, notYours)
-		}
-		for _, id := range sortedKeys(c.handles) {
-			if h := c.handles[id]; h.intake != nil {
-				m.closeHandle(h) // its receiver must judge the new socket
-			}
+			return nil, nil, cmp.Or(refused, notYours)
 		}
 	}
-	c.count(-1)
-	c.login = login
-	c.count(1)
-	return nil
+	return c, func() {
+		if moved {
+			for _, id := range sortedKeys(c.handles) {
+				if h := c.handles[id]; h.intake != nil {
+					m.closeHandle(h) // its receiver must judge the new socket
+				}
+			}
+		}
+		c.count(-1)
+		c.login = login
+		c.count(1)
+	}, nil
 }
 
 func withoutPort(origin commands.Origin) commands.Origin {

@@ -38,30 +38,36 @@ func newAuditor(node *cluster.Node, dataDir string) *auditor {
 	return &auditor{node: node, dataDir: dataDir, running: make(chan struct{}, maxAudits), following: make(chan struct{}, maxFollowers)}
 }
 
-func (a *auditor) bounded(call native.Call) native.Call { return within(a.running, "audits", call) }
+func (a *auditor) bounded(call native.Handler) native.Handler {
+	return within(a.running, "audits", call)
+}
 
-func within(slots chan struct{}, what string, call native.Call) native.Call {
-	return func(ctx context.Context, args json.RawMessage, emit func(any) error) error {
+func within(slots chan struct{}, what string, call native.Handler) native.Handler {
+	return func(ctx context.Context, r native.Request) error {
 		select {
 		case slots <- struct{}{}:
 			defer func() { <-slots }()
-			return call(ctx, args, emit)
+			return call(ctx, r)
 		default:
 			return commands.Refusef(mq.ResourceProblem, "the node is running its limit of %d %s; try again later, or on another node", cap(slots), what).Err()
 		}
 	}
 }
 
-// answer makes a call of one of audit.Source's methods.
-func answer[Options, Item any](a *auditor, ask func(audit.Source, context.Context, Options, func(Item) error) error) native.Call {
-	return func(ctx context.Context, args json.RawMessage, emit func(any) error) error {
+func auditCall[Options, Item any](a *auditor, ask func(audit.Source, context.Context, Options, func(Item) error) error) native.Call {
+	return native.Call{For: native.Auditors, Serve: a.bounded(answer(a, ask)), Describe: describe[Options]}
+}
+
+// answer makes a handler of one of audit.Source's methods.
+func answer[Options, Item any](a *auditor, ask func(audit.Source, context.Context, Options, func(Item) error) error) native.Handler {
+	return func(ctx context.Context, r native.Request) error {
 		var options Options
-		if err := json.Unmarshal(args, &options); err != nil {
+		if err := json.Unmarshal(r.Args, &options); err != nil {
 			return fmt.Errorf("the call's arguments: %w", err)
 		}
-		out := &auditOutput{node: a.node, emit: emit}
+		out := &auditOutput{node: a.node, emit: r.Emit}
 		sender := audit.Sender(out.send)
-		source := audit.Source{Dir: a.dataDir, Hold: out.hold, Progress: sender.Progress, CaughtUp: func() error {
+		source := audit.Source{Dir: a.dataDir, MayRead: r.MayRead, Hold: out.hold, Progress: sender.Progress, CaughtUp: func() error {
 			if !out.waiting {
 				return nil
 			}
@@ -98,13 +104,13 @@ func (o *auditOutput) send(item any) error {
 	return o.emit(item)
 }
 
-func (a *auditor) log(ctx context.Context, args json.RawMessage, emit func(any) error) error {
+func (a *auditor) log(ctx context.Context, r native.Request) error {
 	call := answer(a, audit.Source.Log)
 	var options audit.LogOptions
-	if json.Unmarshal(args, &options) == nil && options.Follow {
-		return within(a.following, "listings that follow the log", call)(ctx, args, emit)
+	if json.Unmarshal(r.Args, &options) == nil && options.Follow {
+		return within(a.following, "listings that follow the log", call)(ctx, r)
 	}
-	return a.bounded(call)(ctx, args, emit)
+	return a.bounded(call)(ctx, r)
 }
 
 func (a *auditor) verify(source audit.Source, ctx context.Context, options audit.VerifyOptions, emit func(audit.Report) error) error { //nolint:revive // the shape of a method of audit.Source

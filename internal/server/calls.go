@@ -3,8 +3,13 @@ package server
 import (
 	"context"
 	"encoding/json"
+	"fmt"
+	"maps"
+	"reflect"
 	"runtime"
 	"runtime/metrics"
+	"slices"
+	"strings"
 
 	"raftmq/cluster"
 	"raftmq/internal/audit"
@@ -14,31 +19,55 @@ import (
 
 func calls(node *cluster.Node, dataDir string) map[string]native.Call {
 	a, o := newAuditor(node, dataDir), newOperator(node, dataDir)
+	status := func(ctx context.Context, r native.Request) error { return r.Emit(node.Status(ctx)) }
 	return map[string]native.Call{
-		wire.CallStatus: func(ctx context.Context, _ json.RawMessage, emit func(any) error) error {
-			return emit(node.Status(ctx))
-		},
-		wire.CallHeap:        heap,
-		wire.CallUsage:       usage,
-		wire.CallAuditLog:    a.log,
-		wire.CallAuditTrace:  a.bounded(answer(a, audit.Source.Trace)),
-		wire.CallAuditAt:     a.bounded(answer(a, audit.Source.At)),
-		wire.CallAuditBrowse: a.bounded(answer(a, audit.Source.Browse)),
-		wire.CallAuditChoose: a.bounded(answer(a, audit.Source.Choose)),
-		wire.CallAuditVerify: a.bounded(answer(a, a.verify)),
-		wire.CallMembers:     o.members,
-		wire.CallBackup:      o.backup,
+		wire.CallStatus:      {For: native.AnyLogin, Serve: status},
+		wire.CallHeap:        {For: native.Administrators, Serve: heap},
+		wire.CallUsage:       {For: native.Administrators, Serve: usage},
+		wire.CallAuditLog:    {For: native.Auditors, Serve: a.log, Describe: describe[audit.LogOptions]},
+		wire.CallAuditTrace:  auditCall(a, audit.Source.Trace),
+		wire.CallAuditAt:     auditCall(a, audit.Source.At),
+		wire.CallAuditBrowse: auditCall(a, audit.Source.Browse),
+		wire.CallAuditChoose: auditCall(a, audit.Source.Choose),
+		wire.CallAuditVerify: auditCall(a, a.verify),
+		wire.CallMembers:     {For: native.MemberChangers, Serve: o.members, Describe: describe[wire.MemberChange]},
+		wire.CallBackup:      {For: native.BackupTakers, Serve: o.backup},
 	}
 }
 
-func heap(_ context.Context, _ json.RawMessage, emit func(any) error) error {
+// describe gives the arguments that are set, as the call will read them. It hides
+// what is looked for in messages, which other auditors may have no right to see.
+func describe[Args any](raw json.RawMessage) string {
+	var args Args
+	var fields map[string]any
+	if json.Unmarshal(raw, &args) != nil {
+		return "unreadable"
+	}
+	if canonical, err := json.Marshal(args); err != nil || json.Unmarshal(canonical, &fields) != nil {
+		return "unreadable"
+	}
+	var words []string
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		value := fields[name]
+		if value == nil || reflect.ValueOf(value).IsZero() {
+			continue
+		}
+		if name == "Text" || name == "Selector" {
+			value = "(hidden)"
+		}
+		words = append(words, fmt.Sprintf("%s=%v", strings.ToLower(name), value))
+	}
+	return strings.Join(words, " ")
+}
+
+func heap(_ context.Context, r native.Request) error {
 	runtime.GC()
 	var stats runtime.MemStats
 	runtime.ReadMemStats(&stats)
-	return emit(wire.Heap{Bytes: stats.HeapAlloc})
+	return r.Emit(wire.Heap{Bytes: stats.HeapAlloc})
 }
 
-func usage(_ context.Context, _ json.RawMessage, emit func(any) error) error {
+func usage(_ context.Context, r native.Request) error {
 	used, err := processUsage()
 	if err != nil {
 		return err
@@ -46,5 +75,5 @@ func usage(_ context.Context, _ json.RawMessage, emit func(any) error) error {
 	memory := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
 	metrics.Read(memory)
 	used.MemoryBytes = int64(memory[0].Value.Uint64() - memory[1].Value.Uint64())
-	return emit(used)
+	return r.Emit(used)
 }

@@ -8,6 +8,7 @@ import (
 	"raftmq/cluster"
 	"raftmq/commands"
 	"raftmq/internal/backup"
+	"raftmq/internal/door/native"
 	"raftmq/internal/wire"
 	"raftmq/mq"
 )
@@ -27,9 +28,9 @@ func newOperator(node *cluster.Node, dataDir string) *operator {
 	return &operator{node: node, dataDir: dataDir, backups: make(chan struct{}, maxBackups)}
 }
 
-func (o *operator) members(ctx context.Context, args json.RawMessage, _ func(any) error) error {
+func (o *operator) members(ctx context.Context, r native.Request) error {
 	var asked wire.MemberChange
-	if err := json.Unmarshal(args, &asked); err != nil {
+	if err := json.Unmarshal(r.Args, &asked); err != nil {
 		return fmt.Errorf("the call's arguments: %w", err)
 	}
 	switch asked.Change {
@@ -43,9 +44,9 @@ func (o *operator) members(ctx context.Context, args json.RawMessage, _ func(any
 	return fmt.Errorf("this node does not know the change %.64q", asked.Change)
 }
 
-func (o *operator) backup(ctx context.Context, args json.RawMessage, emit func(any) error) error {
+func (o *operator) backup(ctx context.Context, r native.Request) error {
 	var request backup.Request
-	if err := json.Unmarshal(args, &request); err != nil {
+	if err := json.Unmarshal(r.Args, &request); err != nil {
 		return fmt.Errorf("the call's arguments: %w", err)
 	}
 	select {
@@ -60,7 +61,7 @@ func (o *operator) backup(ctx context.Context, args json.RawMessage, emit func(a
 	if err := o.node.Flush(); err != nil {
 		return err
 	}
-	return backup.Send(ctx, o.dataDir, clusterID, request, byteEmitter(emit))
+	return backup.Send(ctx, o.dataDir, clusterID, request, byteEmitter(r.Emit))
 }
 
 type byteEmitter func(any) error

@@ -19,6 +19,7 @@ import (
 	"raftmq/client"
 	"raftmq/cluster"
 	"raftmq/internal/audit"
+	"raftmq/internal/door/native"
 	"raftmq/internal/wire"
 	"raftmq/mq"
 )
@@ -184,13 +185,13 @@ func TestCalls(t *testing.T) {
 
 func TestAuditsAreBoundedInNumber(t *testing.T) {
 	a, depth := &auditor{running: make(chan struct{}, maxAudits)}, 0
-	var nest func(context.Context, json.RawMessage, func(any) error) error
-	nest = a.bounded(func(ctx context.Context, _ json.RawMessage, _ func(any) error) error {
+	var nest native.Handler
+	nest = a.bounded(func(ctx context.Context, r native.Request) error {
 		depth++
-		return nest(ctx, nil, nil)
+		return nest(ctx, r)
 	})
 	for round := 1; round <= 2; round++ {
-		if err := nest(t.Context(), nil, nil); !errors.Is(err, mq.ResourceProblem) || depth != round*maxAudits {
+		if err := nest(t.Context(), native.Request{}); !errors.Is(err, mq.ResourceProblem) || depth != round*maxAudits {
 			t.Errorf("after %d audits: %v", depth, err)
 		}
 	}

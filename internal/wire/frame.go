@@ -150,6 +150,12 @@ func (r *Reader) take(n int) ([]byte, error) {
 	return data, err
 }
 
+// Await returns once a frame has begun to arrive.
+func (r *Reader) Await() error {
+	_, err := r.in.Peek(1)
+	return err
+}
+
 // Ready reports whether Next can return without waiting for the socket.
 func (r *Reader) Ready() bool {
 	buffered := r.in.Buffered() - headerBytes

@@ -1,6 +1,7 @@
 package native
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -14,24 +15,70 @@ import (
 // dropping history.
 const bytesStall = 2 * time.Minute
 
-// Call answers a wire.Call: it passes each item to emit, which encodes it as
-// JSON unless it is wire.Bytes or wire.Push. Its ctx ends when the caller goes
-// away.
-type Call func(ctx context.Context, args json.RawMessage, emit func(item any) error) error
+// Call is a request that a node answers by itself.
+type Call struct {
+	For   Access
+	Serve Handler
+	// Describe, if set, puts the arguments into words for the audit.
+	Describe func(args json.RawMessage) string
+}
 
-func (s *socket) call(ctx context.Context, request *wire.CallRequest) error {
-	call := s.Calls[request.Name]
-	if call == nil {
-		return s.out.Send(wire.EndOf(fmt.Errorf("node %s does not know the call %.64q", s.Name, request.Name)))
+// Handler answers a call that has been allowed. Its ctx ends when the caller goes
+// away, or loses its authority.
+type Handler func(ctx context.Context, request Request) error
+
+// Request is one call.
+type Request struct {
+	Args json.RawMessage
+	// Emit sends an item, as JSON unless it is wire.Bytes or wire.Push.
+	Emit func(item any) error
+	// MayRead is the caller's fsm.Caller.MayRead.
+	MayRead func(qmgr, queue, topic string) bool
+}
+
+func (s *socket) call(ctx context.Context, login wire.Login) error {
+	c, failure := s.meet(ctx, login)
+	// The request is read whatever came of that: closing on unread bytes could lose the answer.
+	var request wire.CallRequest
+	t, payload, err := s.next()
+	if err == nil {
+		err = cmp.Or(wire.Decode(t, payload, &request), s.conn.SetDeadline(time.Time{}))
 	}
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
+	if err != nil {
+		return err
+	}
+	if failure == nil {
+		failure = c.answer(ctx, &request)
+	}
+	return s.out.Send(wire.EndOf(failure))
+}
+
+func (c *caller) answer(ctx context.Context, request *wire.CallRequest) error {
+	call, known := c.Calls[request.Name]
+	if !known {
+		return fmt.Errorf("node %s does not know the call %.64q", c.Name, request.Name)
+	}
+	ctx, end := context.WithCancelCause(ctx)
+	defer end(nil)
 	go func() {
 		// The caller has nothing more to say, so this ends with the socket.
-		_, _, _ = s.in.Next(0)
-		cancel()
+		_, _, _ = c.in.Next(0)
+		end(nil)
 	}()
-	return s.out.Send(wire.EndOf(call(ctx, json.RawMessage(request.Args), s.emit)))
+	if err := c.permit(ctx, request, call); err != nil {
+		return err
+	}
+	go c.review(ctx, call.For, end)
+	err := call.Serve(ctx, Request{Args: json.RawMessage(request.Args), MayRead: c.mayRead, Emit: func(item any) error {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		return c.emit(item)
+	}})
+	if err != nil && ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
 }
 
 func (s *socket) emit(item any) error {

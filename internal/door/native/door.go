@@ -1,17 +1,21 @@
 // Package native is the door for raftmq's own protocol. It turns frames into
 // commands and replies into frames, and holds no messaging rule. On a follower
-// it relays its clients to the leader.
+// it relays its clients to the leader. It checks passwords, and lets none into the
+// log; what a client may do is for the state machine to say.
 //
 // Whatever a client sends, or fails to read, costs bounded memory and can close
 // no socket but its own.
 package native
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net"
+	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -19,6 +23,8 @@ import (
 
 	"raftmq/cluster"
 	"raftmq/commands"
+	"raftmq/fsm"
+	"raftmq/internal/attr"
 	"raftmq/internal/wire"
 )
 
@@ -37,6 +43,10 @@ type Node interface {
 	Pressure() string
 	ReadBody(commands.Extent) ([]byte, error)
 	DialLeader(ctx context.Context, client commands.Origin) (net.Conn, error)
+	Inspect(func(*fsm.Machine))
+	CatchUp(context.Context) (initialised bool)
+	PermitAtLeader(ctx context.Context, user string, login commands.Login, wanted attr.Authority) (*commands.Refusal, error)
+	Record(context.Context, *commands.Called) error
 }
 
 // Door serves one node's native sockets.
@@ -45,6 +55,9 @@ type Door struct {
 	Node  Node
 	Calls map[string]Call
 	Log   hclog.Logger
+
+	setUp sync.Once
+	guard *guard
 }
 
 // socket is one client's byte stream, direct or through another node.
@@ -56,6 +69,7 @@ type socket struct {
 	origin   commands.Origin
 	relayed  bool
 	admitted func()
+	loggedIn atomic.Bool
 }
 
 // Serve serves a client whose wire.Magic has been read, until its socket or ctx
@@ -73,6 +87,7 @@ func (d *Door) ServeRelay(ctx context.Context, relay cluster.Relay) {
 func (d *Door) serve(ctx context.Context, s *socket) {
 	defer s.conn.Close()
 	defer context.AfterFunc(ctx, func() { s.conn.Close() })()
+	d.setUp.Do(func() { d.guard = newGuard() })
 	s.Door, s.in, s.out = d, wire.NewReader(s.conn), wire.NewWriter(s.conn)
 
 	err := s.converse(ctx)
@@ -95,27 +110,20 @@ func (s *socket) converse(ctx context.Context) error {
 	if err := s.greet(); err != nil {
 		return err
 	}
-	t, payload, err := s.in.Next(wire.MaxRequestBytes)
+	t, payload, err := s.next()
 	if err != nil {
 		return err
 	}
-	if err := s.conn.SetDeadline(time.Time{}); err != nil {
-		return err
-	}
-	s.admitted()
 	switch t {
 	case wire.TypeLogin:
-		var request wire.CallRequest
-		if t, payload, err = s.in.Next(wire.MaxRequestBytes); err != nil {
+		var login wire.Login
+		if err := wire.Decode(t, payload, &login); err != nil {
 			return err
 		}
-		if err := wire.Decode(t, payload, &request); err != nil {
-			return err
-		}
-		return s.call(ctx, &request)
+		return s.call(ctx, login)
 	case wire.TypeConnect:
 		var connect wire.Connect
-		if err := wire.Decode(t, payload, &connect); err != nil {
+		if err := cmp.Or(wire.Decode(t, payload, &connect), s.conn.SetDeadline(time.Time{})); err != nil {
 			return err
 		}
 		return s.connect(ctx, &connect)
@@ -143,10 +151,7 @@ func (s *socket) greet() error {
 // again, so stale views of the leader cannot make a loop.
 func (s *socket) connect(ctx context.Context, connect *wire.Connect) error {
 	if refusal := connect.Check(); refusal != nil {
-		if err := s.out.Reply(&commands.Reply{Kind: commands.Welcome, Refusal: refusal}); err != nil {
-			return err
-		}
-		return s.out.Flush()
+		return s.turnAway(refusal)
 	}
 	waiting, cancel := context.WithTimeout(ctx, leaderWait)
 	defer cancel()
@@ -155,11 +160,9 @@ func (s *socket) connect(ctx context.Context, connect *wire.Connect) error {
 		leadership, changed := s.Node.Leadership()
 		switch {
 		case leadership.Self:
-			session, err := s.attach(connect)
-			if err == nil {
-				return session.run()
+			if obstacle = s.host(ctx, connect); !errors.Is(obstacle, cluster.ErrNotLeader) {
+				return obstacle
 			}
-			obstacle = err
 		case s.relayed:
 			return &wire.Fault{Text: fmt.Sprintf("node %s no longer leads", s.Name)}
 		case leadership.Leader != "":
@@ -175,6 +178,41 @@ func (s *socket) connect(ctx context.Context, connect *wire.Connect) error {
 			return &wire.Fault{Text: obstacle.Error()}
 		}
 	}
+}
+
+// host serves the connection on the leader. After cluster.ErrNotLeader the socket is as it was.
+func (s *socket) host(ctx context.Context, connect *wire.Connect) error {
+	given := connect.Login
+	if connect.Resume {
+		given.Password = "" // the secret is the proof, and a resume makes no connection
+	}
+	login, err := s.establish(ctx, given, func(m *fsm.Machine, login commands.Login) *commands.Refusal {
+		return m.Screen(&commands.Connect{QMgr: connect.QMgr, User: connect.User, Login: login})
+	})
+	if err != nil {
+		return &wire.Fault{Text: err.Error()}
+	}
+	cmd := &commands.Connect{
+		SecretHash: commands.HashSecret(connect.Secret[:]), Resume: connect.Resume, Received: connect.Received,
+		QMgr: connect.QMgr, User: connect.User, App: connect.App, Lease: connect.Lease, Login: login,
+	}
+	var refusal *commands.Refusal
+	s.Node.Inspect(func(m *fsm.Machine) { refusal = m.Screen(cmd) })
+	if refusal != nil && !s.mayRecordRefusal() {
+		return s.turnAway(refusal)
+	}
+	session, err := s.attach(cmd)
+	if err != nil {
+		return err
+	}
+	return session.run(ctx)
+}
+
+// turnAway refuses a Connect that does not reach the log.
+func (s *socket) turnAway(refusal *commands.Refusal) error {
+	welcome := &commands.Reply{Kind: commands.Welcome, Refusal: refusal}
+	addWording(welcome)
+	return cmp.Or(s.out.Reply(welcome), s.out.Flush())
 }
 
 // hungUp reports whether err shows that the other end closed the socket, as the

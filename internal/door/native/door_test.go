@@ -27,13 +27,15 @@ import (
 type rig struct {
 	*testing.T
 	*cluster.Node
-	ctx     context.Context
-	address string
-	conn    *client.Conn
-	queue   *client.Queue
-	rotten  atomic.Bool             // bodies that begin with "rot" cannot be read
-	latest  atomic.Pointer[session] // the last to attach
-	secrets byte
+	ctx      context.Context
+	address  string
+	conn     *client.Conn
+	queue    *client.Queue
+	rotten   atomic.Bool             // bodies that begin with "rot" cannot be read
+	latest   atomic.Pointer[session] // the last to attach
+	secrets  byte
+	door     *Door
+	attached atomic.Int32
 }
 
 func (r *rig) ReadBody(extent commands.Extent) ([]byte, error) {
@@ -45,6 +47,7 @@ func (r *rig) ReadBody(extent commands.Extent) ([]byte, error) {
 }
 
 func (r *rig) Attach(id commands.ConnID, connect *commands.Connect, sink cluster.Sink) (*cluster.Session, error) {
+	r.attached.Add(1)
 	r.latest.Store(sink.(*session))
 	return r.Node.Attach(id, connect, sink)
 }
@@ -57,13 +60,13 @@ func newRig(t *testing.T, calls map[string]Call) *rig {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	r.ok(err)
 	r.Node, r.address = node, listener.Addr().String()
-	door := &Door{Name: "n1", Node: r, Calls: calls, Log: hclog.NewNullLogger()}
+	r.door = &Door{Name: "n1", Node: r, Calls: calls, Log: hclog.NewNullLogger()}
 	var tasks sync.WaitGroup
 	tasks.Go(func() {
 		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
 			tasks.Go(func() {
 				_, _ = io.CopyN(io.Discard, conn, int64(len(wire.Magic)))
-				door.Serve(ctx, conn, commands.Origin{Address: conn.RemoteAddr().String()}, func() {})
+				r.door.Serve(ctx, conn, commands.Origin{Address: conn.RemoteAddr().String()}, func() {})
 			})
 		}
 	})
@@ -298,15 +301,15 @@ func TestABodyThatCannotBeReadIsNotConsumed(t *testing.T) {
 func TestCalls(t *testing.T) {
 	stopped := make(chan struct{})
 	r := newRig(t, map[string]Call{
-		"echo": func(_ context.Context, args json.RawMessage, emit func(any) error) error {
-			return errors.Join(emit(args), emit(2), &mq.Error{Reason: mq.QueueFull, Detail: "why"})
-		},
-		"endless": func(ctx context.Context, _ json.RawMessage, emit func(any) error) error {
-			err := emit(strings.Repeat("x", 4*wire.BufferBytes))
+		"echo": {For: AnyLogin, Serve: func(_ context.Context, r Request) error {
+			return errors.Join(r.Emit(r.Args), r.Emit(2), &mq.Error{Reason: mq.QueueFull, Detail: "why"})
+		}},
+		"endless": {For: AnyLogin, Serve: func(ctx context.Context, r Request) error {
+			err := r.Emit(strings.Repeat("x", 4*wire.BufferBytes))
 			<-ctx.Done()
 			close(stopped)
 			return err
-		},
+		}},
 	})
 	var items string
 	collect := func(item json.RawMessage) error { items += string(item); return nil }

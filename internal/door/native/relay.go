@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"raftmq/commands"
 	"raftmq/internal/wire"
 )
 
@@ -40,11 +41,11 @@ func (s *socket) relay(ctx context.Context, conn net.Conn, connect *wire.Connect
 
 	tasks.Go(func() {
 		// A client that cannot be written is left for its reader to diagnose.
-		if readErr, _ := pump(leader.In, s.out, wire.MaxReplyBytes); readErr != nil {
+		if readErr, _ := pump(s.fromLeader(leader.In), leader.In, s.out); readErr != nil {
 			stop()
 		}
 	})
-	readErr, writeErr := pump(s.in, leader.Out, wire.MaxRequestBytes)
+	readErr, writeErr := pump(s.next, s.in, leader.Out)
 	if writeErr != nil {
 		return writeErr
 	}
@@ -54,10 +55,26 @@ func (s *socket) relay(ctx context.Context, conn net.Conn, connect *wire.Connect
 	return readErr
 }
 
-// pump copies frames until one side fails.
-func pump(in *wire.Reader, out *wire.Writer, limit int) (readErr, writeErr error) {
+type frames func() (wire.Type, []byte, error)
+
+// fromLeader reads the leader's frames, and learns from them that the client has logged in.
+func (s *socket) fromLeader(in *wire.Reader) frames {
+	return func() (wire.Type, []byte, error) {
+		t, payload, err := in.Next(wire.MaxReplyBytes)
+		if err == nil && t == wire.TypeReply && !s.loggedIn.Load() {
+			var reply commands.Reply
+			if _, err := commands.DecodeReply(payload, &reply); err == nil && welcomes(&reply) {
+				s.noteLogin()
+			}
+		}
+		return t, payload, err
+	}
+}
+
+// pump copies the frames that next reads from in, until one side fails.
+func pump(next frames, in *wire.Reader, out *wire.Writer) (readErr, writeErr error) {
 	for {
-		t, payload, err := in.Next(limit)
+		t, payload, err := next()
 		if err != nil {
 			return err, nil
 		}

@@ -2,6 +2,7 @@ package native
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"sync"
@@ -52,16 +53,11 @@ type session struct {
 	closed    bool
 }
 
-func (s *socket) attach(connect *wire.Connect) (*session, error) {
+func (s *socket) attach(connect *commands.Connect) (*session, error) {
 	n := &session{socket: s}
 	n.work.L, n.progress.L = &n.mu, &n.mu
-	hash := commands.HashSecret(connect.Secret[:])
 	var err error
-	n.cluster, err = s.Node.Attach(commands.ConnIDOf(hash), &commands.Connect{
-		SecretHash: hash, Resume: connect.Resume, Received: connect.Received,
-		QMgr: connect.QMgr, User: connect.User, App: connect.App, Lease: connect.Lease,
-		Login: commands.Login{Origin: s.origin, Channel: connect.Channel, Partner: connect.Partner},
-	}, n)
+	n.cluster, err = s.Node.Attach(commands.ConnIDOf(connect.SecretHash), connect, n)
 	return n, err
 }
 
@@ -95,7 +91,7 @@ func (s *session) Close() {
 	_ = s.conn.SetWriteDeadline(time.Now().Add(lastWordsTimeout))
 }
 
-func (s *session) run() error {
+func (s *session) run(ctx context.Context) error {
 	s.in.OnRead(func() {
 		s.cluster.Heard()
 		s.heard.Store(true)
@@ -111,7 +107,7 @@ func (s *session) run() error {
 			s.Close()
 		}
 	}()
-	err := s.read()
+	err := s.read(ctx)
 	clientClosed := errors.Is(err, errHangUp) || !s.relayed && hungUp(err)
 	s.Close()
 	writeErr := <-written
@@ -119,14 +115,14 @@ func (s *session) run() error {
 	return err
 }
 
-func (s *session) read() error {
+func (s *session) read(ctx context.Context) error {
 	envelope := new(commands.Envelope)
 	for {
-		t, payload, err := s.in.Next(wire.MaxRequestBytes)
+		t, payload, err := s.next()
 		switch {
 		case err != nil:
 		case t == wire.TypeRequest:
-			err = s.submit(payload, envelope)
+			err = s.submit(ctx, payload, envelope)
 		case t == wire.TypePing:
 			s.pong()
 		case t == wire.TypeHangUp:
@@ -164,7 +160,7 @@ func (s *session) reassure() {
 	time.AfterFunc(reassureInterval, s.reassure)
 }
 
-func (s *session) submit(payload []byte, e *commands.Envelope) (err error) {
+func (s *session) submit(ctx context.Context, payload []byte, e *commands.Envelope) (err error) {
 	if *e, err = commands.DecodeRequest(payload); err != nil {
 		return wire.Violation("a request cannot be read: %w", err)
 	}
@@ -179,23 +175,31 @@ func (s *session) submit(payload []byte, e *commands.Envelope) (err error) {
 		s.reassuring.Do(s.reassure)
 	}
 	s.slowDown(e)
-	translate(e, read, s.pressure(e.Command.Kind()))
+	if change, ok := e.Command.(*commands.ChangeUser); ok {
+		e.Command = s.withoutPassword(ctx, change)
+	} else {
+		translate(e, read, s.pressure(e.Command.Kind()))
+	}
 	s.submitting.Store(true)
 	defer s.submitting.Store(false)
 	return s.cluster.Submit(e)
 }
 
-// slowDown waits as long as the brake says. The client's pings wait too, so it is
-// told meanwhile that the node is alive.
+// slowDown waits as long as the brake says.
 func (s *session) slowDown(e *commands.Envelope) {
 	s.mu.Lock()
 	pause := s.brake.pause(e)
 	s.mu.Unlock()
 	for ; pause > 0; pause -= maxBrake {
-		s.cluster.Heard()
-		s.pong()
+		s.keepAlive()
 		time.Sleep(min(pause, maxBrake))
 	}
+}
+
+// keepAlive stands in for the pings that go unread while a command is held up.
+func (s *session) keepAlive() {
+	s.cluster.Heard()
+	s.pong()
 }
 
 // pressure says why a command with a body must be refused for want of room. A put
@@ -223,7 +227,7 @@ func (s *session) admit(seq uint64, read bool) error {
 	switch {
 	case s.closed:
 		return cluster.ErrClosed
-	case !s.welcomed:
+	case !s.loggedIn.Load():
 		return wire.Violation("a request came before the welcome")
 	case read:
 		s.openReads++

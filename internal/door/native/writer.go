@@ -69,6 +69,9 @@ func (s *session) wrote(replies, reads int) {
 }
 
 func (s *session) writeReply(reply *commands.Reply) error {
+	if welcomes(reply) {
+		s.noteLogin()
+	}
 	addWording(reply)
 	if err := s.out.Reply(reply); err != nil {
 		return err
@@ -79,6 +82,10 @@ func (s *session) writeReply(reply *commands.Reply) error {
 		}
 	}
 	return nil
+}
+
+func welcomes(reply *commands.Reply) bool {
+	return reply.Kind == commands.Welcome && reply.Refusal == nil
 }
 
 // writeBody reads a body from the log a piece at a time, as the socket takes it.

@@ -1,0 +1,85 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+
+	"raftmq/commands"
+	"raftmq/fsm"
+	"raftmq/internal/attr"
+	"raftmq/internal/chans"
+	"raftmq/mq"
+)
+
+const (
+	// catchUpWait is a few heartbeats, which tell a follower what is committed.
+	catchUpWait = raftTimeout / 2
+	// recordTimeout keeps a silent leader from holding up a call that needs none.
+	recordTimeout = raftTimeout
+)
+
+// asker is a caller whose authority the leader is to judge.
+type asker struct {
+	User   string         `json:"user"`
+	Login  commands.Login `json:"login"`
+	Wanted attr.Authority `json:"wanted"`
+}
+
+// CatchUp gives a follower a moment to apply the entries that it holds, so that a
+// change of users or authority which has just been acknowledged counts here too.
+// It reports whether the node has a state to judge anyone by.
+func (n *Node) CatchUp(ctx context.Context) (initialised bool) {
+	if _, follows := n.leader.other(); follows {
+		ctx, cancel := context.WithTimeout(ctx, catchUpWait)
+		defer cancel()
+		for last := n.dir.journal().LastIndex(); n.appliedIndex() < last && chans.Sleep(ctx, failoverPoll*5); {
+		}
+	}
+	n.applier.inspect(func(m *fsm.Machine) { initialised = m.Initialised() })
+	return initialised
+}
+
+// Inspect calls read with this node's state, between two entries. It holds the node
+// up, so read must be quick. It must change nothing, and not keep the Machine.
+func (n *Node) Inspect(read func(*fsm.Machine)) { n.applier.inspect(read) }
+
+// PermitAtLeader is fsm.Machine.Permit on the leader's state, which is never behind.
+// It waits for a leader as a change of members does.
+func (n *Node) PermitAtLeader(ctx context.Context, user string, login commands.Login, wanted attr.Authority) (*commands.Refusal, error) {
+	err := n.askLeader(ctx, change{Kind: permitCall, Asker: &asker{user, login, wanted}})
+	if err == nil || errors.Is(err, ErrNoLeader) {
+		return nil, err
+	}
+	return commands.Refusef(mq.NotAuthorized, "%v", err), nil
+}
+
+// Record hands a call to the leader for its log, and does not wait for the commit.
+// Without a leader it fails at once.
+func (n *Node) Record(ctx context.Context, call *commands.Called) error {
+	asked := change{Kind: recordCall, Call: call}
+	if leader, ok := n.leader.other(); ok {
+		ctx, cancel := context.WithTimeout(ctx, recordTimeout)
+		defer cancel()
+		return n.forward(ctx, leader, asked)
+	}
+	return n.change(asked)
+}
+
+// answerAboutCall is the leader's part in PermitAtLeader and Record.
+func (n *Node) answerAboutCall(asked change) error {
+	switch r := n.reign.Load(); {
+	case r == nil:
+		return ErrNoLeader
+	case asked.Call != nil:
+		r.batcher.own(commands.Envelope{Command: asked.Call})
+		return nil
+	case asked.Asker == nil:
+		return errors.New("the request names no call and no caller")
+	}
+	var refused *commands.Refusal
+	n.applier.inspect(func(m *fsm.Machine) { _, refused = m.Permit(asked.Asker.User, asked.Asker.Login, asked.Asker.Wanted) })
+	if refused != nil {
+		return errors.New(refused.Sentence())
+	}
+	return nil
+}

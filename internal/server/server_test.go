@@ -48,13 +48,7 @@ func ok(t *testing.T, err error) {
 	}
 }
 
-func start(t *testing.T) (*Server, *logBuffer) {
-	log := new(logBuffer)
-	s, err := Start(Config{Name: "n1", DataDir: t.TempDir(), Listen: "127.0.0.1:0", Logger: hclog.New(&hclog.LoggerOptions{Output: log})})
-	ok(t, err)
-	t.Cleanup(func() { ok(t, s.Stop()) })
-	return s, log
-}
+func start(t *testing.T) (*Server, *logBuffer) { return startWith(t, Config{}) }
 
 // run runs the command with a stdin that has ended, so it stops once started.
 func run(dir string, args ...string) (string, error) {

@@ -6,7 +6,6 @@ import (
 
 	"raftmq/commands"
 	"raftmq/internal/attr"
-	"raftmq/internal/pattern"
 	"raftmq/mq"
 )
 
@@ -121,9 +120,6 @@ func checkChannel(o *object) *refusal {
 	}
 	if !attr.ValidName(o.name) || len(o.name) > attr.MaxChannelNameLength {
 		return &refusal{Reason: mq.ObjectNameError, Object: o.name}
-	}
-	if peer := o.get(attr.PeerName).Text; peer != "" && pattern.DN(peer).Check() != nil {
-		return &refusal{Reason: mq.AttributeValueError, Object: o.name, Other: "SSLPEER"}
 	}
 	for _, id := range needed {
 		if o.get(id).Text == "" && !o.isTemplate() {

@@ -34,7 +34,7 @@ func (v view) show(wanted func(attr.ID) bool) mq.Object {
 	shown := v.identity
 	for _, def := range v.typ.Attrs() {
 		named := slices.ContainsFunc(v.identity, func(a mq.Attribute) bool { return a.Keyword == def.Keyword })
-		if wanted(def.ID) && !def.Unshown && !named {
+		if wanted(def.ID) && !def.Unshown && !named && (v.typ != attr.ChannelRule || attr.RuleTakes(v.value(attr.RuleType).Text, def.ID)) {
 			shown = append(shown, def.Show(v.value(def.ID)))
 		}
 	}

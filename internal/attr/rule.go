@@ -33,6 +33,11 @@ func RuleSubject(settings Settings) *Def {
 	return nil
 }
 
+// RuleTakes reports whether a rule of that TYPE has the attribute.
+func RuleTakes(ruleType string, id ID) bool {
+	return slices.Contains([]ID{RuleType, Descr, Warn, AlteredDate, AlteredTime}, id) || slices.Contains(ruleAttributes[ruleType], id)
+}
+
 // CheckChannelProfile says why profile cannot name the channels of a rule.
 func CheckChannelProfile(profile string) error {
 	if len(profile) > MaxChannelNameLength || !genericName(profile) {
@@ -92,7 +97,7 @@ func checkRuleSetting(ruleType string, s Setting) error {
 		return fmt.Errorf("the attribute %d cannot be set on a channel rule", s.ID)
 	case s.Value == def.Default:
 		return nil
-	case s.ID != RuleType && s.ID != Descr && s.ID != Warn && !slices.Contains(ruleAttributes[ruleType], s.ID):
+	case !RuleTakes(ruleType, s.ID):
 		return fmt.Errorf("%s does not go with TYPE(%s)", def.Keyword, ruleType)
 	}
 	if err := def.CheckForm(s.Value.Text); err != nil {

@@ -4,6 +4,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"net"
 	"os"
 	"os/exec"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"raftmq/internal/localcluster"
 	"raftmq/internal/server"
 )
 
@@ -48,6 +50,28 @@ func TestQueueTypesPage(t *testing.T) {
 		if !slices.ContainsFunc(shown, func(title string) bool { return strings.HasPrefix(title, kind+" ") }) {
 			t.Errorf("the page has no example of a %s queue", kind)
 		}
+	}
+}
+
+// TestSecurityPage runs the page's examples as one script, with its three hosts on loopback.
+func TestSecurityPage(t *testing.T) {
+	t.Parallel()
+	page, err := os.ReadFile("../../docs/security.md")
+	succeed(t, err)
+	ports, guard, err := localcluster.ReservePorts()
+	succeed(t, err)
+	defer guard.Close()
+	var local []string
+	for i, host := range []string{"host1", "host2", "host3"} {
+		local = append(local, host+":1414", fmt.Sprint("localhost:", ports[i]), host+":2414", fmt.Sprint("localhost:", ports[3+i]), host, "localhost")
+	}
+	local = append(local, " &\n", " --log-level off & nodes=\"$nodes $!\"\n")
+	script, want := "trap 'kill $nodes; wait' EXIT\n", ""
+	for _, block := range example.FindAllStringSubmatch(strings.NewReplacer(local...).Replace(string(page)), -1) {
+		script, want = script+block[1], want+block[2]
+	}
+	if got := runExample(t, script, ""); want == "" || !strings.HasSuffix(got, want) {
+		t.Errorf("the page's commands printed\n%s\nand it has\n%s", got, want)
 	}
 }
 

@@ -23,6 +23,7 @@ type qmgr struct {
 	*testing.T
 	ctx    context.Context
 	config server.Config
+	login  []client.ConnectOption
 	node   *server.Server
 	conn   *client.Conn
 }
@@ -31,7 +32,7 @@ func start(t *testing.T, names ...string) *qmgr {
 	return startWith(t, server.Config{DataDir: t.TempDir(), QueueManagers: names})
 }
 
-func startWith(t *testing.T, config server.Config) *qmgr {
+func startWith(t *testing.T, config server.Config, login ...client.ConnectOption) *qmgr {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	t.Cleanup(cancel)
 	// A reserved port, since channels go on dialling a node that has stopped.
@@ -41,7 +42,7 @@ func startWith(t *testing.T, config server.Config) *qmgr {
 	}
 	t.Cleanup(func() { guard.Close() })
 	config.Name, config.Listen = "n1", fmt.Sprint("127.0.0.1:", ports[0])
-	q := &qmgr{T: t, ctx: ctx, config: config}
+	q := &qmgr{T: t, ctx: ctx, config: config, login: login}
 	q.node, err = server.Start(config)
 	q.must(err)
 	t.Cleanup(func() { q.must(q.node.Stop()) })
@@ -52,7 +53,7 @@ func startWith(t *testing.T, config server.Config) *qmgr {
 func (q *qmgr) sibling(name string) *qmgr {
 	other := *q
 	var err error
-	other.conn, err = client.Connect(q.ctx, q.node.Address(), client.WithQueueManager(name))
+	other.conn, err = client.Connect(q.ctx, q.node.Address(), append(q.login, client.WithQueueManager(name))...)
 	q.must(err)
 	q.Cleanup(func() { other.conn.Close() })
 	return &other

@@ -75,6 +75,7 @@ var scriptCommands = map[string]func(*testscript.TestScript, bool, []string){
 	"mqsc":     runMQSC,
 	"capture":  capture,
 	"clock":    clock,
+	"shows":    shows,
 }
 
 // unescape FILE TEXT writes a file, with Go's escapes in TEXT turned to bytes.
@@ -136,4 +137,15 @@ func logged(ts *testscript.TestScript, _ bool, args []string) {
 		}
 	}
 	ts.Fatalf("the log never showed %q", args[1])
+}
+
+// shows PATTERN COMMAND... repeats a command until its stdout matches.
+func shows(ts *testscript.TestScript, _ bool, args []string) {
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline); {
+		ts.Check(ts.Exec(args[1], args[2:]...))
+		if regexp.MustCompile(args[0]).MatchString(ts.ReadFile("stdout")) {
+			return
+		}
+	}
+	ts.Fatalf("%s never showed %q", args[1:], args[0])
 }

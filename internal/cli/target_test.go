@@ -5,6 +5,8 @@ import (
 	"net"
 	"strings"
 	"testing"
+
+	"raftmq/cluster"
 )
 
 func TestServersAndChannel(t *testing.T) {
@@ -28,6 +30,20 @@ func TestServersAndChannel(t *testing.T) {
 		}
 		if got != c.want {
 			t.Errorf("%+v: got %s", c, got)
+		}
+	}
+}
+
+func TestClientAddressOfAMember(t *testing.T) {
+	for _, c := range []struct{ client, peer, want string }{
+		{"[::]:1414", "a:2414", "a:1414"},
+		{"0.0.0.0:1414", "[::1]:2414", "[::1]:1414"},
+		{"127.0.0.1:1414", "a:2414", "127.0.0.1:1414"},
+		{"[::]:1414", "", "[::]:1414"},
+		{"", "a:2414", ""},
+	} {
+		if got := clientAddress(cluster.MemberStatus{ClientAddress: c.client, PeerAddress: c.peer}); got != c.want {
+			t.Errorf("%+v: got %q", c, got)
 		}
 	}
 }

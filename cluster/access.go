@@ -14,7 +14,7 @@ import (
 const (
 	// catchUpWait is a few heartbeats, which tell a follower what is committed.
 	catchUpWait = raftTimeout / 2
-	// recordTimeout keeps a silent leader from holding up a call that needs none.
+	// recordTimeout keeps a leader without a quorum from holding up a call that needs none.
 	recordTimeout = raftTimeout
 )
 
@@ -53,12 +53,12 @@ func (n *Node) PermitAtLeader(ctx context.Context, user string, login commands.L
 	return commands.Refusef(mq.NotAuthorized, "%v", err), nil
 }
 
-// Record hands a call to the leader for its log, and does not wait for the commit.
+// Record has the leader log a call. After an error it may or may not be logged.
 // Without a leader it fails at once.
 func (n *Node) Record(ctx context.Context, call *commands.Called) error {
 	asked := change{Kind: recordCall, Call: call}
 	if leader, ok := n.leader.other(); ok {
-		ctx, cancel := context.WithTimeout(ctx, recordTimeout)
+		ctx, cancel := context.WithTimeout(ctx, 2*recordTimeout)
 		defer cancel()
 		return n.forward(ctx, leader, asked)
 	}
@@ -71,8 +71,7 @@ func (n *Node) answerAboutCall(asked change) error {
 	case r == nil:
 		return ErrNoLeader
 	case asked.Call != nil:
-		r.batcher.own(commands.Envelope{Command: asked.Call})
-		return nil
+		return r.record(n.serving, asked.Call)
 	case asked.Asker == nil:
 		return errors.New("the request names no call and no caller")
 	}
@@ -80,6 +79,18 @@ func (n *Node) answerAboutCall(asked change) error {
 	n.applier.inspect(func(m *fsm.Machine) { _, refused = m.Permit(asked.Asker.User, asked.Asker.Login, asked.Asker.Wanted) })
 	if refused != nil {
 		return errors.New(refused.Sentence())
+	}
+	return nil
+}
+
+func (r *reign) record(ctx context.Context, call *commands.Called) error {
+	ctx, cancel := context.WithTimeout(ctx, recordTimeout)
+	defer cancel()
+	r.batcher.own(commands.Envelope{Command: call})
+	for applied := r.batcher.mark(); !applied(); {
+		if !chans.Sleep(ctx, failoverPoll) {
+			return ErrNoLeader
+		}
 	}
 	return nil
 }

@@ -40,6 +40,7 @@ type batcher struct {
 	mu        sync.Mutex
 	gathering commands.Batch
 	inFlight  int
+	landed    int   // entries that have been applied
 	sealedAt  int64 // the state clock of the last entry proposed
 	line      []waiter
 	closed    bool
@@ -100,6 +101,18 @@ func (b *batcher) own(envelopes ...commands.Envelope) {
 	b.flush()
 }
 
+// mark returns a test of whether all that has been added so far has been applied.
+func (b *batcher) mark() (applied func() bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	closed, last := b.closed, b.landed+b.inFlight+min(b.gathering.Len(), 1)
+	return func() bool {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		return !closed && b.landed >= last
+	}
+}
+
 // tick sees to it that an entry later than the one applied is stamped with the
 // due time, which has come, or a later one. Any entry will do.
 func (b *batcher) tick(due, applied int64) {
@@ -147,6 +160,7 @@ func (b *batcher) land() {
 		}
 		b.mu.Lock()
 		b.inFlight--
+		b.landed++
 		if !b.closed {
 			b.flush()
 		}

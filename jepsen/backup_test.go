@@ -114,8 +114,10 @@ func TestAnArchiveOutlivesRetention(t *testing.T) {
 	l.contains(l.refused("", "backup", stale), "there would be a gap")
 
 	fromBase, unbroken := l.backUp(late), l.backUp(whole)
-	for fromBase.Index != unbroken.Index { // a checkpoint came between the two
-		fromBase, unbroken = l.backUp(late), l.backUp(whole)
+	// A backup that a node serves is itself logged, so only these can end at one entry.
+	for data := l.nodes.DataDir(0); fromBase.Index != unbroken.Index; {
+		fromBase = l.summary(l.run("", "backup", late, "--json", "--data", data))
+		unbroken = l.summary(l.run("", "backup", whole, "--json", "--data", data))
 	}
 	l.sameHistory(fromBase, unbroken)
 	if unbroken.FirstIndex != 1 || fromBase.FirstIndex <= first.Index {

@@ -31,8 +31,9 @@ type rig struct {
 	address  string
 	conn     *client.Conn
 	queue    *client.Queue
-	rotten   atomic.Bool             // bodies that begin with "rot" cannot be read
-	latest   atomic.Pointer[session] // the last to attach
+	rotten   atomic.Bool                      // bodies that begin with "rot" cannot be read
+	latest   atomic.Pointer[session]          // the last to attach
+	logged   atomic.Pointer[commands.Connect] // the last
 	secrets  byte
 	door     *Door
 	attached atomic.Int32
@@ -48,6 +49,7 @@ func (r *rig) ReadBody(extent commands.Extent) ([]byte, error) {
 
 func (r *rig) Attach(id commands.ConnID, connect *commands.Connect, sink cluster.Sink) (*cluster.Session, error) {
 	r.attached.Add(1)
+	r.logged.Store(connect)
 	r.latest.Store(sink.(*session))
 	return r.Node.Attach(id, connect, sink)
 }

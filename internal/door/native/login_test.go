@@ -192,6 +192,19 @@ func TestAGuesserWaitsAndOthersDoNot(t *testing.T) {
 	}
 }
 
+func TestAClientThatIsKeptOutCannotTryPasswords(t *testing.T) {
+	r := newSecuredRig(t, nil)
+	_, err := r.conn.MQSC(r.ctx, "SET CHLAUTH('*') TYPE(BLOCKADDR) ADDRLIST('192.0.2.66')")
+	r.ok(err)
+	for _, guess := range []string{ann.Password, "wrong"} {
+		connect := wire.Connect{Secret: [32]byte{1}, Login: wire.Login{User: ann.User, Password: guess}}
+		refusal := r.visit("192.0.2.66:1").try(connect)
+		if logged := r.logged.Load(); refusal == nil || logged.Password != 0 || logged.WrongPassword {
+			t.Errorf("%q got %+v, and was checked: %+v", guess, refusal, logged.Login)
+		}
+	}
+}
+
 func TestRefusalsBeyondTheRateAreAnsweredButNotLogged(t *testing.T) {
 	r := newSecuredRig(t, nil)
 	const burst = 3

@@ -31,6 +31,7 @@ const (
 	AnyLogin Access = iota + 1 // or anyone, on a node that has no state yet
 	Administrators
 	Auditors
+	Verifiers // auditors too, but not on record, which would move the head that they verify
 	BackupTakers
 	MemberChangers
 )
@@ -45,6 +46,7 @@ var rules = map[Access]rule{
 	AnyLogin:       {},
 	Administrators: {wanted: attr.MaySystem},
 	Auditors:       {wanted: attr.MayAudit, recorded: true},
+	Verifiers:      {wanted: attr.MayAudit},
 	BackupTakers:   {wanted: attr.MayBackUp, recorded: true},
 	MemberChangers: {wanted: attr.MayChangeMembers, recorded: true, atLeader: true},
 }
@@ -141,7 +143,7 @@ func (c *caller) record(ctx context.Context, request *wire.CallRequest, call Cal
 	}
 	// A caller does not escape the record by hanging up.
 	if err := c.Node.Record(context.WithoutCancel(ctx), called); err != nil {
-		c.Log.Info("a call is not in the audit, for want of a leader", "call", called.Call, "detail", called.Detail,
+		c.Log.Info("a call may be missing from the audit, since no leader has confirmed it", "call", called.Call, "detail", called.Detail,
 			"user", called.User, "client", called.Address, "allowed", refusal == nil)
 	}
 }

@@ -50,8 +50,7 @@ func TestChannelBetweenSecuredClusters(t *testing.T) {
 	siteA, siteB := newSite(t), newSite(t)
 	a, b := siteA.start(t, "A", siteB), siteB.start(t, "B", siteA)
 	b.mqsc(`DEFINE QLOCAL(Q)
-		DEFINE CHANNEL(TO.B) CHLTYPE(RCVR) SSLCIPH(ANY_TLS13) MCAUSER('from-a') USEDLQ(NO) ` + siteB.nodes + `
-		SET AUTHREC OBJTYPE(QMGR) PRINCIPAL('from-a') AUTHADD(CONNECT)`)
+		DEFINE CHANNEL(TO.B) CHLTYPE(RCVR) SSLCIPH(ANY_TLS13) MCAUSER('from-a') USEDLQ(NO) ` + siteB.nodes)
 	a.sendTo("B", b.conname())
 	a.put("Q.B", 1, 3)
 	restart := func(settings string) {

@@ -187,7 +187,7 @@ func displayRecords(d draft, c *commands.Display, t attr.Type) draft {
 	d.rules = slices.DeleteFunc(d.rules, func(old rule) bool { return old.Keyword == class.Keyword || old.Keyword == objects[t].identity[0] })
 	d.rules = slices.Concat(d.rules, r.rules(objects[t].identity[0]), []rule{class})
 	if t == attr.AuthRecord {
-		d.rules = append(d.rules, ignored(choice("MATCH", "EXACT")))
+		d.rules = append(d.rules, ignored(choice("MATCH", "PROFILE")))
 	}
 	d.finish = func(p *parser) (refusal *commands.Refusal) {
 		entities := slices.Concat(r.principals, r.groups)

@@ -82,7 +82,7 @@ func TestTLS(t *testing.T) {
 	r := newRig(t, 1)
 	dir := t.TempDir()
 	issue := func(name string) (*pki.Authority, *tls.Config) {
-		ca, err := pki.NewAuthority(filepath.Join(dir, name), "admin")
+		ca, err := pki.NewAuthority(filepath.Join(dir, name), "", "admin")
 		r.ok(err)
 		r.ok(ca.IssueUser(filepath.Join(dir, name+"-admin"), "admin"))
 		config, err := pki.Client(filepath.Join(dir, name+"-admin"))

@@ -22,7 +22,7 @@ type site struct {
 func newSite(t *testing.T) site {
 	q, dir := &qmgr{T: t}, t.TempDir()
 	s := site{node: filepath.Join(dir, "n1"), admin: filepath.Join(dir, "admin")}
-	ca, err := pki.NewAuthority(filepath.Join(dir, "ca"), "admin")
+	ca, err := pki.NewAuthority(filepath.Join(dir, "ca"), "", "admin")
 	q.must(err)
 	q.must(ca.IssueNode(s.node, "n1"))
 	q.must(ca.IssueUser(s.admin, "admin"))

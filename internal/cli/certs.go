@@ -24,6 +24,8 @@ const (
 	day      = 24 * time.Hour
 	// maxCertificateDays is the life of the CA.
 	maxCertificateDays = 3650
+	// maxOrganisationBytes keeps the CA's common name within the 64 that X.509 allows.
+	maxOrganisationBytes = 60
 )
 
 func certsCommand() *cobra.Command {
@@ -102,7 +104,7 @@ func (o *certsFlags) issue(ca *pki.Authority, h holder) (err error) {
 
 func certsInitCommand() *cobra.Command {
 	var o certsFlags
-	var admin string
+	var organisation, admin string
 	cmd := &cobra.Command{
 		Use:   "init DIR NAME=HOST[,HOST...]...",
 		Short: "Make a CA, and folders for the nodes and a first administrator",
@@ -113,24 +115,30 @@ is always among them.`,
 		Args: func(cmd *cobra.Command, args []string) error {
 			return argsAndOptional(len(args), "DIR", "NAME=HOST")(cmd, args)
 		},
-		RunE: func(_ *cobra.Command, args []string) error { return o.initialise(args[0], args[1:], admin) },
+		RunE: func(_ *cobra.Command, args []string) error {
+			return o.initialise(args[0], args[1:], organisation, admin)
+		},
 	}
 	cmd.Flags().StringVar(&admin, "admin", "admin", "the first administrator's `name`")
+	cmd.Flags().StringVar(&organisation, "org", "", "the `name` that is every certificate's O; a CA that replaces another needs the same (default: a random one)")
 	o.register(cmd)
 	return cmd
 }
 
-func (o *certsFlags) initialise(root string, nodes []string, admin string) error {
+func (o *certsFlags) initialise(root string, nodes []string, organisation, admin string) error {
+	if len(organisation) > maxOrganisationBytes {
+		return fmt.Errorf("--org has %d bytes, and the limit is %d", len(organisation), maxOrganisationBytes)
+	}
 	holders, err := firstHolders(root, nodes, admin)
 	if err != nil {
 		return err
 	}
 	caDir := filepath.Join(root, caFolder)
-	ca, err := pki.NewAuthority(caDir, admin)
+	ca, err := pki.NewAuthority(caDir, organisation, admin)
 	if err != nil {
 		return err
 	}
-	fmt.Printf("%s: the CA\n", caDir)
+	fmt.Printf("%s: the CA, %s\n", caDir, ca.Subject())
 	for _, h := range holders {
 		if err := o.issue(ca, h); err != nil {
 			return err

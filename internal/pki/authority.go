@@ -1,6 +1,7 @@
 package pki
 
 import (
+	"cmp"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
@@ -42,10 +43,10 @@ type Authority struct {
 }
 
 // NewAuthority makes a CA in a new folder. Unless firstAdmin is blank, each node's
-// folder will name that user.
-func NewAuthority(dir, firstAdmin string) (*Authority, error) {
+// folder will name that user. A blank organisation is made up.
+func NewAuthority(dir, organisation, firstAdmin string) (*Authority, error) {
 	// A name of its own lets a partner's rules, and a person, tell clusters apart.
-	organisation := "raftmq-" + strings.ToLower(rand.Text()[:8])
+	organisation = cmp.Or(organisation, "raftmq-"+strings.ToLower(rand.Text()[:8]))
 	files, err := sign(&x509.Certificate{
 		Subject:  pkix.Name{CommonName: organisation + " CA", Organization: []string{organisation}},
 		NotAfter: time.Now().Add(caLife),
@@ -79,6 +80,9 @@ func OpenAuthority(dir string) (*Authority, error) {
 	}
 	return &Authority{Life: DefaultLife, pair: pair, folder: f}, nil
 }
+
+// Subject returns the CA's name.
+func (a *Authority) Subject() pkix.Name { return a.pair.Leaf.Subject }
 
 var validHost = regexp.MustCompile(`^(\*\.)?[A-Za-z0-9_-]{1,63}(\.[A-Za-z0-9_-]{1,63})*$`)
 

@@ -22,11 +22,11 @@ import (
 func TestAnAuthorityNeverOverwrites(t *testing.T) {
 	root := t.TempDir()
 	caDir, nodeDir := filepath.Join(root, "ca"), filepath.Join(root, "n1")
-	ca, err := NewAuthority(caDir, "ann")
+	ca, err := NewAuthority(caDir, "", "ann")
 	must(t, err)
 	ca.Life = 2 * caLife
 	must(t, ca.IssueNode(nodeDir, "n1", "host1", "10.0.0.1"))
-	_, err = NewAuthority(caDir, "")
+	_, err = NewAuthority(caDir, "", "")
 	wantError(t, err, "exists already")
 	wantError(t, ca.IssueUser(nodeDir, "ann"), "exists already")
 	wantError(t, ca.IssueNode(filepath.Join(root, "n2"), "n2", "host2:1414"), "without a port")
@@ -46,6 +46,29 @@ func TestAnAuthorityNeverOverwrites(t *testing.T) {
 			t.Errorf("%s has the mode %v", key, info.Mode())
 		}
 	}
+}
+
+func TestPeersAgreeWhileTheirCAIsReplaced(t *testing.T) {
+	var bundle string
+	var dirs []string
+	for range 2 {
+		ca, err := NewAuthority(filepath.Join(t.TempDir(), "ca"), "Bank", "")
+		must(t, err)
+		dir := filepath.Join(t.TempDir(), "node")
+		must(t, ca.IssueNode(dir, "n1"))
+		bundle, dirs = bundle+ca.folder.files[CAFile], append(dirs, dir)
+	}
+	peer := func(dir string) *tls.Config {
+		node, err := OpenNode(dir, true, hclog.NewNullLogger())
+		must(t, err)
+		return node.Current().Peer()
+	}
+	if _, err := handshake(t, peer(dirs[0]), peer(dirs[1])); err == nil {
+		t.Error("a CA was trusted for its name")
+	}
+	both := map[string]string{CAFile: bundle}
+	_, err := handshake(t, peer(write(t, dirs[0], both)), peer(write(t, dirs[1], both)))
+	must(t, err)
 }
 
 func TestCertificatesFromElsewhere(t *testing.T) {

@@ -193,7 +193,6 @@ func liveHeap() int64 {
 }
 
 func TestACrowdNeitherStopsAClientNorFillsMemory(t *testing.T) {
-	const crowd = maxPending + 500
 	ca := pkitest.New(t, "")
 	s, log := startWith(t, Config{TLS: ca.Node("n1"), Insecure: true})
 	var hello strings.Builder
@@ -207,29 +206,30 @@ func TestACrowdNeitherStopsAClientNorFillsMemory(t *testing.T) {
 		strings.Repeat("garbage ", 100),
 	}
 	before := liveHeap()
-	idle := make([]net.Conn, crowd)
-	// Those that are turned away free their places, and the idle ones then overfill the lobby.
-	for i := range 1000 + crowd {
-		conn, err := net.Dial("tcp", s.Address())
-		ok(t, err)
-		defer conn.Close()
-		if i >= 1000 {
-			idle[i-1000] = conn
-			continue
+	// crowd returns the first of its sockets, once a real client has been served.
+	crowd := func(size int, openings ...string) net.Conn {
+		sockets := make([]net.Conn, size)
+		for i := range sockets {
+			socket, err := net.Dial("tcp", s.Address())
+			ok(t, err)
+			t.Cleanup(func() { socket.Close() })
+			_, err = io.WriteString(socket, openings[i%len(openings)])
+			ok(t, err)
+			sockets[i] = socket
 		}
-		_, err = io.WriteString(conn, openings[i%len(openings)])
+		conn, err := client.Connect(t.Context(), s.Address(), client.WithTLS(clientTLS(t, ca.Dir)))
 		ok(t, err)
+		_, err = conn.MQSC(t.Context(), "DEFINE QLOCAL(Q) REPLACE")
+		ok(t, errors.Join(err, conn.Close()))
+		if grown := liveHeap() - before; grown > 64<<20 {
+			t.Errorf("with %d sockets, the heap has grown by %d bytes", size, grown)
+		}
+		return sockets[0]
 	}
-
-	conn, err := client.Connect(t.Context(), s.Address(), client.WithTLS(clientTLS(t, ca.Dir)))
-	ok(t, err)
-	_, err = conn.MQSC(t.Context(), "DEFINE QLOCAL(Q)")
-	ok(t, errors.Join(err, conn.Close()))
-	if grown := liveHeap() - before; grown > maxPending*maxPendingBytes/2 {
-		t.Errorf("the heap has grown by %d bytes", grown)
-	}
-	ok(t, idle[0].SetReadDeadline(time.Now().Add(time.Minute)))
-	if _, err := idle[0].Read(make([]byte, 1)); !errors.Is(err, io.EOF) {
+	crowd(1000, openings...)
+	oldest := crowd(maxPending+100, "")
+	ok(t, oldest.SetReadDeadline(time.Now().Add(time.Minute)))
+	if _, err := oldest.Read(make([]byte, 1)); !errors.Is(err, io.EOF) {
 		t.Errorf("the oldest idle socket got %v", err)
 	}
 	if lines := strings.Count(log.String(), "\n"); lines > 100 {

@@ -21,7 +21,7 @@ func New(t testing.TB, firstAdmin string) *CA {
 	t.Helper()
 	ca := &CA{Dir: filepath.Join(t.TempDir(), "ca"), t: t}
 	var err error
-	ca.Authority, err = pki.NewAuthority(ca.Dir, firstAdmin)
+	ca.Authority, err = pki.NewAuthority(ca.Dir, "", firstAdmin)
 	ca.must(err)
 	return ca
 }

@@ -43,7 +43,11 @@ func (m *Machine) applyNext(c *connection, e *commands.Envelope) {
 }
 
 func adminDetails(cmd commands.AdminCommand) details {
-	return details{command: cmd.Kind(), typ: cmd.Administered().Type, note: cmd.Administered().Note}
+	kind := cmd.Kind()
+	if set, ok := cmd.(*commands.SetAuthority); ok && set.Delete {
+		kind = commands.KindDelete
+	}
+	return details{command: kind, typ: cmd.Administered().Type, note: cmd.Administered().Note}
 }
 
 // perform runs a command, and fills in its reply. answered says that the command

@@ -101,6 +101,8 @@ func (gs grants) dropProfile(class attr.Class, name string) {
 func (gs grants) nearest(e entity, class attr.Class, name string) (authority attr.Authority, found bool) {
 	if g, ok := gs.byProfile.Get(grant{profile: name, class: class, entity: e}); ok {
 		return g.authority, true
+	} else if name == attr.ClassProfile {
+		return 0, false // which is no object's name, so no generic profile covers it
 	}
 	gs.generic.Ascend(grant{class: class, entity: e}, func(g grant) bool {
 		if g.class != class || g.entity != e {

@@ -41,11 +41,7 @@ func (m *Machine) authorize(c *connection, command commands.Command) *refusal {
 		m.outcome.Object = targetName(cmd.Queue, cmd.Topic)
 		return m.needOnTarget(who, qm, attr.MayPut, address{cmd.Queue, cmd.QMgr}, cmd.Topic)
 	case *commands.Close:
-		if h := c.handles[cmd.Handle]; h != nil && h.queue != nil && !h.creator && cmd.Options&(mq.Delete|mq.DeletePurge) != 0 {
-			m.outcome.Object = h.name()
-			return qm.need(who, attr.MayDelete, attr.QueueClass, h.queue.name)
-		}
-		return nil
+		return m.authorizeClose(who, c.handles[cmd.Handle], cmd.Options)
 	case *commands.Subscribe:
 		return m.authorizeSubscribe(who, qm, cmd)
 	case *commands.Move:
@@ -127,8 +123,23 @@ func (m *Machine) needOnQueue(who identity, qm *qmgr, wanted attr.Authority, to 
 	if refused := lacking(who, wanted&^held, attr.RemoteQMgrClass, to.qmgr); refused != nil {
 		return refused
 	}
-	if rt, _ := m.resolve(qm, to); rt.remote == (address{}) || rt.balanced != "" {
-		return rt.qmgr.need(who, wanted, attr.QueueClass, to.queue)
+	w := walk{m: m}
+	if w.follow(qm, to); w.host == nil && w.remote != (address{}) && w.balanced == "" {
+		return nil // it leaves this log by its queue manager's name alone
+	}
+	return cmp.Or(w.host, w.qmgr).need(who, wanted, attr.QueueClass, to.queue)
+}
+
+// authorizeClose covers the options that delete something.
+func (m *Machine) authorizeClose(who identity, h *handle, options mq.CloseOptions) *refusal {
+	switch {
+	case h == nil:
+	case options&(mq.Delete|mq.DeletePurge) != 0 && h.queue != nil && !h.creator:
+		m.outcome.Object = h.name()
+		return h.qmgr.need(who, attr.MayDelete, attr.QueueClass, h.queue.name)
+	case options&mq.RemoveSubscription != 0 && h.sub != nil && !h.sub.is(attr.SubUser, who.name):
+		m.outcome.Object = h.sub.name
+		return h.sub.qmgr.needOnTopic(who, attr.MayControl, h.sub.pattern.Root())
 	}
 	return nil
 }

@@ -154,15 +154,25 @@ func (d *definition) checkLinks() *refusal {
 		return d.checkSubscription()
 	case o.typ == attr.Topic && d.isNew:
 		// Its own records would take the place of those above it.
-		return qm.needOnTopic(d.who, attr.MayPublish|attr.MaySubscribe, topicString(o))
+		return cmp.Or(qm.needOnTopic(d.who, attr.MayPublish|attr.MaySubscribe, topicString(o)), d.checkModels())
 	case o.typ == attr.Topic && d.changes(attr.DurableModel, attr.NonDurableModel):
-		return qm.needOnTopic(d.who, attr.MaySubscribe, topicString(o))
+		return cmp.Or(qm.needOnTopic(d.who, attr.MaySubscribe, topicString(o)), d.checkModels())
 	case o.typ == attr.QAlias && d.changes(attr.Target, attr.TargetType):
 		return d.checkAlias()
 	case o.typ == attr.QRemote && d.changes(attr.RemoteName, attr.RemoteQMgr, attr.TransmissionQueue):
 		return d.checkRemote()
 	}
 	return cmp.Or(d.checkOutlet(attr.StreamQueue, attr.MayBrowse), d.checkOutlet(attr.BackoutQueue, attr.MayGet))
+}
+
+// checkModels covers a topic's, since a managed queue takes on its model's STREAMQ and BOQNAME.
+func (d *definition) checkModels() (refused *refusal) {
+	for _, id := range []attr.ID{attr.DurableModel, attr.NonDurableModel} {
+		if model := d.after.get(id).Text; model != "" && d.changes(id) {
+			refused = cmp.Or(refused, d.qmgr.need(d.who, attr.MayGet, attr.QueueClass, model))
+		}
+	}
+	return refused
 }
 
 // checkOutlet covers an attribute that sends a queue's messages to another.

@@ -54,9 +54,25 @@ func (m *Machine) Permit(user string, login commands.Login, wanted attr.Authorit
 		if refused := qm.needOnSelf(who, wanted); refused != nil {
 			return nil, refused
 		}
-		caller.readers = append(caller.readers, reader{qm.name, qm.grants.of(who), maps.Clone(qm.topicAt)})
+		caller.readers = append(caller.readers, reader{qm.name, qm.grants.of(who), qm.topicsInForce()})
 	}
 	return caller, nil
+}
+
+// topicsInForce copies the topic objects that a lineage can hold, by their strings.
+func (qm *qmgr) topicsInForce() map[string]*object {
+	topics := maps.Clone(qm.topicAt)
+	if len(qm.clusters) == 0 {
+		return topics
+	}
+	candidates := slices.Collect(maps.Keys(qm.machine.topicInstances))
+	for _, sibling := range qm.machine.qmgrs {
+		candidates = slices.AppendSeq(candidates, maps.Keys(sibling.topicAt))
+	}
+	for _, s := range candidates { // in any order: each sets only its own entry
+		topics[s] = cmp.Or(topics[s], qm.topicElsewhere(s))
+	}
+	return topics
 }
 
 // of copies the records that count for one user.

@@ -278,6 +278,7 @@ func (f *format) connection(conn *connection, c *pack.Codec) {
 	pack.String(c, 14, &conn.proven)
 	pack.Bool(c, 15, &conn.byPassword)
 	pack.Bool(c, 16, &conn.trusted)
+	pack.Bool(c, 17, &conn.byChannel)
 }
 
 func (f *format) handle(h *handle, c *pack.Codec) {

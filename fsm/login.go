@@ -20,6 +20,8 @@ type pass struct {
 	// trusted says that nothing had to be proved: the client came by bindings, or
 	// from nearby while there were no users. It is an administrator.
 	trusted bool
+	// byChannel says that user is a channel's MCAUSER, which never makes an administrator.
+	byChannel bool
 }
 
 // applicant is a client at the gate of one queue manager.
@@ -89,7 +91,7 @@ func (m *Machine) logIn(a *applicant) (pass, *refusal) {
 		}
 		p.proven = a.Subject
 	}
-	p.user = m.adopt(a, &p, ch, mapped)
+	m.adopt(a, &p, ch, mapped)
 	// A trusted client that a channel has renamed is judged by its new name.
 	privileged := m.isPrivileged(p.user) || p.user == a.name && (p.trusted || m.isFirstAdmin(&a.Login))
 	return p, cmp.Or(a.checkUser(ch, p.user, privileged), a.checkPassword(ch, rule, &p, privileged))
@@ -110,19 +112,17 @@ func (m *Machine) isPrivileged(name string) bool {
 	return name == commands.AdminGroup || m.identity(name).admin
 }
 
-// adopt returns the user that a client acts as. Only a rule can raise it to an
+// adopt settles the user that a client acts as. Only a rule can raise it to an
 // administrator: scripts often leave MCAUSER('mqm') on a channel that is open to all.
-func (m *Machine) adopt(a *applicant, p *pass, ch *channel, mapped string) string {
+func (m *Machine) adopt(a *applicant, p *pass, ch *channel, mapped string) {
 	fixed := ch.get(attr.MCAUser).Text
 	switch {
 	case p.byPassword && a.qmgr.connectionAuth(attr.AdoptContext) == attr.Yes:
-		return p.user
 	case mapped != "":
-		return mapped
-	case fixed == "" || !p.trusted && m.isPrivileged(fixed):
-		return p.user
+		p.user = mapped
+	case fixed != "" && fixed != p.user && (p.trusted || !m.isPrivileged(fixed)):
+		p.user, p.byChannel = fixed, true
 	}
-	return fixed
 }
 
 // connectionAuth returns an attribute of the AUTHINFO that CONNAUTH names, if any.

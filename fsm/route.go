@@ -79,6 +79,7 @@ type walk struct {
 	m *Machine
 	route
 	forInput bool
+	host     *qmgr // the first to look the queue's name up
 }
 
 // follow resolves the queue manager's name first, as IBM does.
@@ -89,6 +90,7 @@ func (w *walk) follow(qm *qmgr, to address) *refusal {
 	case to.qmgr != "" && to.qmgr != qm.name:
 		return w.followQMgr(qm, to)
 	}
+	w.host = cmp.Or(w.host, qm)
 	q, refused := w.m.findForUse(qm, to.queue)
 	if to.qmgr == "" && len(qm.clusters) > 0 && (q == nil || q.typ == attr.QLocal && !w.forInput) {
 		if elsewhere := qm.instancesElsewhere(to.queue); len(elsewhere) > 0 {

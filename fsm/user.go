@@ -40,8 +40,13 @@ func (m *Machine) who(p *pass) identity {
 	if p.trusted {
 		return identity{name: p.user, admin: true}
 	}
-	return m.identity(p.user)
+	who := m.identity(p.user)
+	who.admin = who.admin && !p.byChannel
+	return who
 }
+
+// HasUsers reports whether any user is defined.
+func (m *Machine) HasUsers() bool { return m.users.Len() > 0 }
 
 // Verifier returns what a user's password is checked against, with the number by
 // which a Login says that it matched. It is blank if the user has no password.

@@ -2,6 +2,7 @@ package native
 
 import (
 	"context"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -130,4 +131,17 @@ func (s *session) withoutPassword(ctx context.Context, change *commands.ChangeUs
 		return &commands.Refused{Command: change.Kind(), Refusal: *refusal}
 	}
 	return set
+}
+
+// noteIdleRecord keeps anyone from taking an authority record for a lock while every
+// client is an administrator.
+func (s *session) noteIdleRecord(command commands.Command) {
+	const note = "Authority records take effect once there is a user; add one with 'raftmq user add'."
+	if record, ok := command.(*commands.SetAuthority); ok && !record.Delete {
+		s.Node.Inspect(func(m *fsm.Machine) {
+			if !m.HasUsers() {
+				record.Note = strings.TrimSpace(record.Note + "\n" + note)
+			}
+		})
+	}
 }

@@ -269,3 +269,15 @@ func TestARefusedChangeOfUserKeepsNoPassword(t *testing.T) {
 		t.Errorf("got %q", data)
 	}
 }
+
+func TestARecordSaysThatItWaitsForAUser(t *testing.T) {
+	const grant = "SET AUTHREC OBJTYPE(QMGR) GROUP('app') AUTHADD(CONNECT)"
+	open, secured := newRig(t, nil), newSecuredRig(t, nil)
+	for r, wantNote := range map[*rig]bool{open: true, secured: false} {
+		result, err := r.conn.MQSC(r.ctx, grant)
+		r.ok(err)
+		if strings.Contains(result.Note, "once there is a user") != wantNote {
+			t.Errorf("got the note %q; one was wanted: %v", result.Note, wantNote)
+		}
+	}
+}

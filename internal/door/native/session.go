@@ -179,6 +179,7 @@ func (s *session) submit(ctx context.Context, payload []byte, e *commands.Envelo
 		e.Command = s.withoutPassword(ctx, change)
 	} else {
 		translate(e, read, s.pressure(e.Command.Kind()))
+		s.noteIdleRecord(e.Command)
 	}
 	s.submitting.Store(true)
 	defer s.submitting.Store(false)

@@ -49,6 +49,12 @@ to its end.`,
 				return couldNotRun(cmd, usageError(cmd, err))
 			}
 			o.asksPassword = name == "runmqsc" && o.user != ""
+			if wantsPrompt(cmd) {
+				if err := o.prompt(cmd.Context(), programName(cmd)); err != nil {
+					return couldNotRun(cmd, err)
+				}
+				return nil
+			}
 			report := &scriptReport{out: os.Stdout, echo: !o.noEcho, json: o.json}
 			if err := o.run(cmd.Context(), programName(cmd), report); err != nil {
 				return couldNotRun(cmd, err)

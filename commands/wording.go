@@ -270,7 +270,7 @@ var sentences = map[situation]string{
 	{mq.NotAuthorized, CauseLogin}:            "the login failed: give a user's name and password, or a user's certificate",
 	{mq.NotAuthorized, CausePasswordRequired}: "channel {object} is under CHCKCLNT({other}), so this login needs a user's name and password" + wayBackIn,
 	{mq.NotAuthorized, CauseRule}:             "{other} keeps '{user}' off channel {object}" + wayBackIn,
-	{mq.NotAuthorized, CauseExit}:             "channel {object} has SCYEXIT('{other}'), and raftmq runs no exits, so it admits nobody",
+	{mq.NotAuthorized, CauseExit}:             "channel {object} is subject to {other}, which raftmq cannot honour and will not ignore, so it admits nobody",
 	{mq.NotAuthorized, CausePeerName}:         "the certificate's subject, '{other}', does not match the SSLPEER of channel {object}",
 	{mq.NotAuthorized, CausePartner}:          "the receiving cluster is secured, so the sender needs SSLCIPH, and a certificate from a CA that it trusts",
 	{mq.NotAuthorized, CauseReceiver}:         "to admit '{other}', the receiver {object} needs an SSLPEER or an SSLPEERMAP rule that names it, and an MCAUSER to put as",

@@ -41,8 +41,9 @@ type family interface {
 
 func isQueue(typ attr.Type) bool { return slices.Contains(attr.AnyQueue.Covers(), typ) }
 
+// isChannel leaves out CLNTCONN, which is only stored, and in a namespace of its own.
 func isChannel(typ attr.Type) bool {
-	return typ == attr.AnyChannel || slices.Contains(attr.AnyChannel.Covers(), typ)
+	return typ == attr.AnyChannel || typ != attr.ClientConn && slices.Contains(attr.AnyChannel.Covers(), typ)
 }
 
 func familyOf(admin *commands.Admin) family {
@@ -151,9 +152,19 @@ func (m *Machine) control(by actor, command commands.AdminCommand) (change, *ref
 		return m.controlChannel(by, command)
 	}
 	switch cmd := command.(type) {
+	case *commands.Start:
+		if typ.NoEffect() {
+			return controlStored(by.qmgr, &cmd.Admin)
+		}
 	case *commands.Stop:
 		if typ == attr.Conn {
 			return m.stopConnection(by, cmd.Name)
+		} else if typ.NoEffect() {
+			return controlStored(by.qmgr, &cmd.Admin)
+		}
+	case *commands.Ping:
+		if typ == attr.QMgr {
+			return func() {}, nil
 		}
 	case *commands.Suspend:
 		return m.suspend(by.qmgr, cmd.Cluster, true)
@@ -190,6 +201,9 @@ func findTyped(qm *qmgr, f family, typ attr.Type, name string, otherwise mq.Reas
 // template returns the object that a DEFINE starts from.
 func template(qm *qmgr, f family, cmd *commands.Define) (object, *refusal) {
 	name := cmp.Or(cmd.Like, defaultObjects[cmd.Type])
+	if name == "" { // the type has no default object
+		return object{typ: cmd.Type}, nil
+	}
 	if !isQueue(cmd.Type) {
 		return findTyped(qm, f, cmd.Type, name, mq.LikeObjectWrongType)
 	}
@@ -276,7 +290,7 @@ func (m *Machine) delete(by actor, f family, cmd *commands.Delete) (change, *ref
 		return func() {}, nil
 	case refused != nil:
 		return nil, refused
-	case o.isTemplate() || o.typ == attr.Topic && o.name == baseTopic:
+	case o.isTemplate() || o.typ == attr.Topic && slices.Contains(rootTopics, o.name):
 		return nil, &refusal{Reason: mq.ObjectOpen, Cause: commands.CauseDefaultObject, Object: o.name}
 	}
 	remove, refused := f.remove(m, by, cmd)

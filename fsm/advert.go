@@ -23,7 +23,7 @@ func (m *Machine) advertsIn(cluster string) iter.Seq[*commands.Advert] {
 var advertisedAttrs = []attr.ID{
 	attr.Cluster, attr.Put, attr.DefPriority, attr.DefPersistence, attr.DefBind, attr.RemoteName,
 	attr.WorkloadPriority, attr.WorkloadRank, attr.WorkloadWeight,
-	attr.TopicStr, attr.Publish, attr.Subscribe, attr.DurableSubs, attr.CapExpiry, attr.Wildcard,
+	attr.TopicStr, attr.Publish, attr.Subscribe, attr.DurableSubs, attr.CapExpiry, attr.Custom, attr.Wildcard,
 	attr.PersistentDelivery, attr.NonPersistentDelivery, attr.UseDeadLetterQueue, attr.PublishScope, attr.SubscribeScope,
 	attr.ConnectionName, attr.CipherSpec, attr.PeerName, attr.MaxMsgLength, attr.BatchSize, attr.BatchLimit,
 	attr.ShortRetries, attr.ShortRetryInterval, attr.LongRetries, attr.LongRetryInterval,

@@ -56,7 +56,26 @@ type ping struct {
 
 func (o *object) sends() bool { return o.typ == attr.Sender || o.typ == attr.ClusterSender }
 
-func (o *object) isTemplate() bool { return o.name == defaultObjects[o.typ] }
+func (o *object) isTemplate() bool {
+	return o.name == defaultObjects[o.typ] || o.name == autoChannels[o.typ]
+}
+
+// obstacle returns the setting, as KEYWORD(value), that keeps a channel from running
+// because raftmq cannot honour it, or "".
+func (ch *channel) obstacle(encrypted bool) string {
+	for _, o := range []*object{&ch.object, &ch.qmgr.object} {
+		for _, s := range o.settings {
+			applies := o.typ != attr.QMgr || encrypted
+			if s.ID == attr.ChannelDefinitionExit {
+				applies = ch.cluster() != ""
+			}
+			if def := o.typ.Attr(s.ID); applies && def != nil && def.Obstructs(s.Value) {
+				return def.Keyword + "(" + s.Value.Text + ")"
+			}
+		}
+	}
+	return ""
+}
 
 func (ch *channel) transmissionQueue() string {
 	if ch.typ == attr.ClusterSender {
@@ -183,6 +202,9 @@ func (m *Machine) controlChannel(by actor, command commands.AdminCommand) (chang
 	m.effects.Reconfigured = true
 	_, pings := command.(*commands.Ping)
 	resolve, resolves := command.(*commands.Resolve)
+	if ch.typ.NoEffect() && !pings && !resolves {
+		return func() {}, nil
+	}
 	if ch.isTemplate() && ch.typ != attr.ServerConn || (pings || resolves) && !ch.sends() {
 		return nil, &refusal{Reason: mq.ObjectWrongType, Cause: commands.CauseChannel, Object: ch.name}
 	}

@@ -89,8 +89,8 @@ type listing struct {
 	bytes   int
 	reply   commands.Reply
 
-	barred  func(name string) *refusal // nil for an administrator
-	visible bool                       // the user may see at least one row
+	barred  func(typ attr.Type, name string) *refusal // nil for an administrator
+	visible bool                                      // the user may see at least one row
 }
 
 // The cursor of a DISPLAY is a queue manager's place in CMDSCOPE, a part and a name.
@@ -112,7 +112,7 @@ func (m *Machine) display(who identity, own *qmgr, cmd *commands.Display) comman
 			l.qmgr = qmgrs[i].name
 		}
 		if qm := qmgrs[i]; !who.admin {
-			l.barred = func(name string) *refusal { return qm.needOnObject(who, attr.MayDisplay, cmd.Type, name) }
+			l.barred = func(typ attr.Type, name string) *refusal { return qm.needOnObject(who, attr.MayDisplay, typ, name) }
 		}
 		if missing = m.list(qmgrs[i], &l); l.reply.More {
 			l.reply.Next = fmt.Sprintf("%0*d%*s%s", scopeDigits, i, partDigits, l.last.part, l.last.name)
@@ -121,7 +121,7 @@ func (m *Machine) display(who identity, own *qmgr, cmd *commands.Display) comman
 	}
 	if len(l.reply.Objects) == 0 && cmd.After == "" {
 		if l.barred != nil && !l.visible {
-			missing = cmp.Or(l.barred(cmd.Name), missing)
+			missing = cmp.Or(l.barred(cmd.Type, cmd.Name), missing)
 		}
 		l.reply.Refusal = cmp.Or(missing, &refusal{Reason: mq.UnknownObjectName, Cause: commands.CauseNoMatch, Object: cmp.Or(cmd.Name, own.name)})
 	}
@@ -137,7 +137,7 @@ func (m *Machine) list(qm *qmgr, l *listing) *refusal {
 	case typ == attr.AnyQueue || isQueue(typ):
 		return m.listQueues(l, qm)
 	case isChannel(typ):
-		return listNamed(l, &qm.channels, func(ch *channel) bool { return l.add(row{name: ch.name}, ch.view()) })
+		return listChannels(l, qm)
 	case typ == attr.Topic:
 		return listNamed(l, &qm.topics, func(t *object) bool {
 			return l.add(row{name: t.name}, view{t.typ, identify("TOPIC", t.name, "TYPE", "LOCAL"), t.value})
@@ -171,7 +171,11 @@ func (l *listing) add(at row, v view) bool {
 		return false
 	}
 	l.budget--
-	if l.last = at; l.barred != nil && l.barred(at.name) != nil {
+	guarded := l.cmd.Type
+	if v.typ == attr.ClientConn {
+		guarded = v.typ // it has records of its own
+	}
+	if l.last = at; l.barred != nil && l.barred(guarded, at.name) != nil {
 		return true
 	}
 	l.visible = true

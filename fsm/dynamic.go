@@ -19,7 +19,7 @@ const (
 
 // dynamicKind is the sort of queue that a model makes.
 func (model *queue) dynamicKind() commands.Dynamic {
-	if model.is(attr.DefType, "PERMDYN") {
+	if !model.is(attr.DefType, "TEMPDYN") {
 		return commands.Permanent
 	}
 	return commands.Temporary

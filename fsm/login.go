@@ -74,7 +74,7 @@ func (m *Machine) logIn(a *applicant) (pass, *refusal) {
 	p := m.authenticate(a.name, &a.Login)
 	a.name = cmp.Or(p.user, a.name)
 	ch, _ := a.qmgr.channels.Get(channelOf(&a.Login))
-	if ch == nil || ch.typ != attr.ServerConn {
+	if ch == nil || ch.typ != attr.ServerConn || ch.name == autoChannels[ch.typ] {
 		return p, &refusal{Reason: mq.UnknownChannelName, Cause: commands.CauseLogin, Object: a.Channel, Other: a.qmgr.name}
 	}
 	if ch.stopped {
@@ -161,9 +161,9 @@ func (ch *channel) checkSocket(origin *commands.Origin) *refusal {
 		return &refusal{Reason: reason, Cause: cause, Object: ch.name, Other: other}
 	}
 	cipher, peer := ch.get(attr.CipherSpec).Text, ch.get(attr.PeerName).Text
-	switch exit := ch.get(attr.SecurityExit).Text; {
-	case exit != "":
-		return refuse(mq.NotAuthorized, commands.CauseExit, exit)
+	switch obstacle := ch.obstacle(cipher != ""); {
+	case obstacle != "":
+		return refuse(mq.NotAuthorized, commands.CauseExit, obstacle)
 	case cipher != "" && origin.TLS < leastTLS(cipher):
 		return refuse(mq.TLSError, commands.CauseChannel, cipher)
 	case cipher != "" && ch.is(attr.ClientAuth, "REQUIRED") && origin.Subject == "":

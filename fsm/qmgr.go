@@ -122,10 +122,33 @@ func find[T any](objects *btree.Map[string, T], name string) (T, *refusal) {
 	if ok {
 		return o, nil
 	}
-	for _, other := range []string{strings.ToUpper(name), strings.ToLower(name)} {
-		if _, ok := objects.Get(other); ok {
-			return o, &refusal{Reason: mq.UnknownObjectName, Cause: commands.CauseCaseDiffers, Object: name, Other: other}
-		}
+	if other := findInAnyCase(objects, name); other != "" {
+		return o, &refusal{Reason: mq.UnknownObjectName, Cause: commands.CauseCaseDiffers, Object: name, Other: other}
 	}
 	return o, &refusal{Reason: mq.UnknownObjectName, Object: name}
+}
+
+// findInAnyCase follows the spellings of name that some object's name begins with, so it
+// scans nothing. It gives up after maxSeeks.
+func findInAnyCase[T any](objects *btree.Map[string, T], name string) string {
+	const maxSeeks, caseBit = 256, 'a' - 'A'
+	starts := []string{""}
+	for seeks := 0; len(starts) > 0 && seeks < maxSeeks; seeks++ {
+		start, next := starts[len(starts)-1], ""
+		starts = starts[:len(starts)-1]
+		objects.Ascend(start, func(key string, _ T) bool { next = key; return false })
+		if !strings.HasPrefix(next, start) {
+			continue
+		}
+		if strings.EqualFold(next, name) {
+			return next
+		}
+		rest := name[len(start):]
+		if i := strings.IndexFunc(rest, func(r rune) bool { return 'a' <= r|caseBit && r|caseBit <= 'z' }); i >= 0 {
+			starts = append(starts, start+rest[:i]+string(rest[i]^caseBit), start+rest[:i+1])
+		} else if _, ok := objects.Get(start + rest); ok {
+			return start + rest
+		}
+	}
+	return ""
 }

@@ -85,6 +85,7 @@ func (m *Machine) addQueue(qm *qmgr, state queueState) *queue {
 }
 
 func (q *queue) configure() {
+	limit, _ := q.settings.Cap()
 	q.setLinked(false)
 	q.queueConfig = queueConfig{
 		putInhibited:     q.get(attr.Put) == attr.Disabled,
@@ -94,7 +95,7 @@ func (q *queue) configure() {
 		defPersistent:    q.get(attr.DefPersistence) == attr.Yes,
 		maxDepth:         int(q.get(attr.MaxDepth).Int),
 		maxMessageBytes:  int(q.get(attr.MaxMsgLength).Int),
-		capExpiry:        tenths(q.get(attr.CapExpiry)),
+		capExpiry:        tenths(limit),
 		streamQueue:      q.get(attr.StreamQueue).Text,
 		mustDuplicate:    q.is(attr.StreamQoS, "MUSTDUP"),
 		backoutThreshold: int(q.get(attr.BackoutThreshold).Int),

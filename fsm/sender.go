@@ -22,7 +22,7 @@ type Sender struct {
 
 	Addresses            string // CONNAME
 	CipherSpec, PeerName string // SSLCIPH, which is blank for plain text, and SSLPEER
-	SecurityExit         string // a channel that has one must not run
+	Obstacle             string // a setting that raftmq cannot honour; a channel that has one must not run
 	Partner              string // for OpenReceiver
 	Cluster              string // blank unless it is a cluster channel
 	MaxMessageBytes      int
@@ -80,7 +80,7 @@ func (ch *channel) describe() Sender {
 	sender := Sender{
 		QMgr: ch.qmgr.name, Channel: ch.name, Pinged: len(ch.pings) > 0, Revision: ch.id + ch.revision,
 		Addresses: terms.get(attr.ConnectionName).Text, Partner: cmp.Or(ch.member, ch.get(attr.TransmissionQueue).Text), Cluster: ch.cluster(),
-		CipherSpec: guard(attr.CipherSpec), PeerName: guard(attr.PeerName), SecurityExit: ch.get(attr.SecurityExit).Text,
+		CipherSpec: guard(attr.CipherSpec), PeerName: guard(attr.PeerName), Obstacle: ch.obstacle(guard(attr.CipherSpec) != ""),
 		MaxMessageBytes: int(number(attr.MaxMsgLength)), BatchSize: int(number(attr.BatchSize)), BatchBytes: int(number(attr.BatchLimit)) << 10,
 		RetryPause: time.Duration(number(attr.ShortRetryInterval)) * time.Second,
 		RetryFor:   time.Duration(min(retrySeconds, math.MaxInt64/int64(time.Second))) * time.Second,

@@ -1,7 +1,7 @@
 package fsm
 
 import (
-	"slices"
+	"strings"
 
 	"github.com/tidwall/btree"
 
@@ -13,8 +13,14 @@ import (
 // storedClass returns the namespace of a type whose objects are only definitions,
 // with no state of their own, or else "".
 func storedClass(typ attr.Type) attr.Class {
-	if typ == attr.AnyAuthInfo || slices.Contains(attr.AnyAuthInfo.Covers(), typ) {
+	switch typ {
+	case attr.AnyAuthInfo, attr.OSAuthInfo, attr.LDAPAuthInfo, attr.CRLAuthInfo, attr.OCSPAuthInfo:
 		return attr.AuthInfoClass
+	case attr.ClientConn:
+		return attr.Class(typ.View())
+	case attr.Listener, attr.Service, attr.Process, attr.Namelist, attr.CommInfo,
+		attr.StorageClass, attr.Structure, attr.BufferPool, attr.PageSet:
+		return attr.Class(typ.String())
 	}
 	return ""
 }
@@ -24,8 +30,10 @@ func (qm *qmgr) stored(class attr.Class) *btree.Map[string, *object] { return qm
 
 func newDefinitions() map[attr.Class]*btree.Map[string, *object] {
 	definitions := map[attr.Class]*btree.Map[string, *object]{}
-	for _, class := range attr.Classes {
-		definitions[class] = new(btree.Map[string, *object])
+	for _, def := range attr.Types {
+		if class := storedClass(def.Type); class != "" {
+			definitions[class] = new(btree.Map[string, *object])
+		}
 	}
 	return definitions
 }
@@ -57,17 +65,51 @@ func (f storedFamily) remove(_ *Machine, by actor, cmd *commands.Delete) (change
 	return func() { by.qmgr.stored(f.class).Delete(cmd.Name) }, nil
 }
 
+// controlStored is START and STOP of what never runs. On z/OS they name no object.
+func controlStored(qm *qmgr, admin *commands.Admin) (change, *refusal) {
+	var refused *refusal
+	if class := storedClass(admin.Type); class != "" && admin.Name != "" {
+		_, refused = find(qm.stored(class), admin.Name)
+	}
+	return func() {}, refused
+}
+
 func listStored(l *listing, qm *qmgr) *refusal {
-	return listNamed(l, qm.stored(storedClass(l.cmd.Type)), func(o *object) bool {
-		identity := identify(o.typ.String(), o.name)
-		if o.typ.Attr(attr.AuthType) != nil {
-			identity = append(identity, identify("AUTHTYPE", o.typ.View())...)
+	return listNamed(l, qm.stored(storedClass(l.cmd.Type)), func(o *object) bool { return l.add(row{name: o.name}, storedView(o)) })
+}
+
+func storedView(o *object) view {
+	identity := identify(o.typ.String(), o.name)
+	for _, id := range []attr.ID{attr.AuthType, attr.ChannelType} {
+		if def := o.typ.Attr(id); def != nil {
+			identity = append(identity, identify(def.Keyword, o.typ.View())...)
 		}
-		return l.add(row{name: o.name}, view{o.typ, identity, func(id attr.ID) attr.Value {
-			if id == attr.AuthType {
-				return attr.Word(o.typ.View())
-			}
-			return o.value(id)
-		}})
+	}
+	return view{o.typ, identity, func(id attr.ID) attr.Value {
+		switch id {
+		case attr.AuthType, attr.ChannelType:
+			return attr.Word(o.typ.View())
+		case attr.NameCount:
+			return attr.Int(len(strings.FieldsFunc(o.get(attr.Names).Text, func(r rune) bool { return r == ',' })))
+		}
+		return o.value(id)
+	}}
+}
+
+// listChannels merges the two namespaces of channels. A CLNTCONN follows its namesake.
+func listChannels(l *listing, qm *qmgr) *refusal {
+	clients := qm.stored(storedClass(attr.ClientConn)).Iter()
+	more, room := clients.Seek(max(l.prefix, l.last.name)), true
+	addClients := func(due func(name string) bool) bool {
+		for ; room && more && l.selects(clients.Key()) && due(clients.Key()); more = clients.Next() {
+			room = l.add(row{clients.Key(), attr.ClientConn.View()}, storedView(clients.Value()))
+		}
+		return room
+	}
+	missing := listNamed(l, &qm.channels, func(ch *channel) bool {
+		room = addClients(func(name string) bool { return name < ch.name }) && l.add(row{name: ch.name}, ch.view())
+		return room
 	})
+	addClients(func(string) bool { return true })
+	return missing
 }

@@ -2,6 +2,7 @@ package fsm
 
 import (
 	"cmp"
+	"strings"
 
 	"raftmq/commands"
 	"raftmq/internal/attr"
@@ -206,6 +207,10 @@ func checkSubType(o *object) *refusal {
 func (subFamily) redefine(m *Machine, by actor, next object, _ bool) (change, *refusal) {
 	sub, _ := by.qmgr.subs.Get(next.name)
 	refused := checkSubType(&next)
+	if next.isTemplate() && strings.Trim(next.get(attr.DestinationCorrelID).Text, "0") == "" {
+		// IBM's dumps give it zeros, which new subscriptions do not inherit there.
+		next.settings = next.settings.With(next.typ, attr.Settings{{ID: attr.DestinationCorrelID}})
+	}
 	if to := destinationOf(&next); refused == nil && sub.topic != "" && sub.managedQueue == "" && to != sub.address {
 		refused = cmp.Or(sub.checkUnowned(), m.checkDestination(sub, to))
 	}

@@ -33,7 +33,35 @@ var defaultObjects = map[attr.Type]string{
 	attr.LDAPAuthInfo: "SYSTEM.DEFAULT.AUTHINFO.IDPWLDAP",
 	attr.CRLAuthInfo:  "SYSTEM.DEFAULT.AUTHINFO.CRLLDAP",
 	attr.OCSPAuthInfo: "SYSTEM.DEFAULT.AUTHINFO.OCSP",
+
+	attr.Server:      "SYSTEM.DEF.SERVER",
+	attr.Requester:   "SYSTEM.DEF.REQUESTER",
+	attr.ClientConn:  "SYSTEM.DEF.CLNTCONN",
+	attr.AMQPChannel: "SYSTEM.DEF.AMQP",
+	attr.MQTTChannel: "SYSTEM.DEF.MQTT",
+	attr.Listener:    "SYSTEM.DEFAULT.LISTENER.TCP",
+	attr.Service:     "SYSTEM.DEFAULT.SERVICE",
+	attr.Process:     "SYSTEM.DEFAULT.PROCESS",
+	attr.Namelist:    "SYSTEM.DEFAULT.NAMELIST",
+	attr.CommInfo:    "SYSTEM.DEFAULT.COMMINFO.MULTICAST",
 }
+
+// autoChannels are IBM's models for channels that define themselves. Scripts harden
+// them, so they exist, but nothing connects through one.
+var autoChannels = map[attr.Type]string{attr.Receiver: "SYSTEM.AUTO.RECEIVER", attr.ServerConn: "SYSTEM.AUTO.SVRCONN"}
+
+// rootTopics have no topic string, so DEFINE could not make them again.
+var rootTopics = []string{baseTopic, "SYSTEM.BROKER.DEFAULT.STREAM", "SYSTEM.BROKER.DEFAULT.SUBPOINT"}
+
+// Scripts alter these queues, or name them in LIKE or DEST. raftmq puts nothing on them.
+var (
+	idleQueues = []string{
+		"ADMIN.ACCOUNTING.QUEUE", "ADMIN.ACTIVITY.QUEUE", "ADMIN.COMMAND.QUEUE", "ADMIN.STATISTICS.QUEUE",
+		"ADMIN.TRACE.ACTIVITY.QUEUE", "ADMIN.TRACE.ROUTE.QUEUE", "CHANNEL.INITQ", "CLUSTER.COMMAND.QUEUE",
+		"CLUSTER.REPOSITORY.QUEUE", "DEFAULT.INITIATION.QUEUE",
+	}
+	idleModels = []string{"CLUSTER.TRANSMIT.MODEL.QUEUE", "JMS.TEMPQ.MODEL", "MQEXPLORER.REPLY.MODEL", "MQSC.REPLY.QUEUE", "REST.REPLY.QUEUE"}
+)
 
 func word(id attr.ID, text string) attr.Setting { return attr.Setting{ID: id, Value: attr.Word(text)} }
 func count(id attr.ID, n int) attr.Setting      { return attr.Setting{ID: id, Value: attr.Int(n)} }
@@ -79,11 +107,29 @@ func (m *Machine) createSystemObjects(qm *qmgr) {
 			word(attr.Share, "SHARE"), word(attr.DefShareOption, "SHARED"))
 	}
 	queue(attr.QLocal, clusterTransmissionTemplate, clusterTransmissionSettings...)
-	for _, typ := range attr.AnyChannel.Covers() {
-		qm.addChannel(channelState{object: define(typ, defaultObjects[typ])})
+	for _, name := range idleQueues {
+		queue(attr.QLocal, "SYSTEM."+name)
 	}
-	for _, typ := range attr.AnyAuthInfo.Covers() {
-		qm.store(define(typ, defaultObjects[typ]))
+	for _, name := range idleModels {
+		queue(attr.QModel, "SYSTEM."+name)
+	}
+	for _, def := range attr.Types {
+		for _, name := range []string{defaultObjects[def.Type], autoChannels[def.Type]} {
+			switch {
+			case name == "":
+			case isChannel(def.Type):
+				qm.addChannel(channelState{object: define(def.Type, name)})
+			case storedClass(def.Type) != "":
+				qm.store(define(def.Type, name))
+			}
+		}
+	}
+	qm.store(define(attr.Listener, "SYSTEM.LISTENER.TCP.1", count(attr.Port, 1414), word(attr.Control, "QMGR")))
+	for _, name := range []string{"SYSTEM.QPUBSUB.QUEUE.NAMELIST", "SYSTEM.QPUBSUB.SUBPOINT.NAMELIST"} {
+		qm.store(define(attr.Namelist, name))
+	}
+	for _, name := range rootTopics[1:] {
+		qm.addTopic(define(attr.Topic, name))
 	}
 	qm.addTopic(define(attr.Topic, baseTopic, baseTopicSettings...))
 	qm.addTopic(define(attr.Topic, defaultObjects[attr.Topic]))

@@ -57,7 +57,11 @@ func (qm *qmgr) lineage(s string) lineage {
 // get returns the nearest value that is not ASPARENT.
 func (l lineage) get(id attr.ID) attr.Value {
 	for _, t := range l {
-		if v, set := t.settings.Lookup(id); set {
+		v, set := t.settings.Lookup(id)
+		if id == attr.CapExpiry {
+			v, set = t.settings.Cap()
+		}
+		if set {
 			return v
 		}
 	}

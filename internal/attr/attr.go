@@ -29,7 +29,7 @@ const (
 	Selector                // Text that is a message selector
 	TopicString             // Text that is a topic string or, on a subscription, a pattern
 	Addresses               // Text that is a CONNAME: host(port), with commas between several
-	List                    // Text that has commas between its items
+	List                    // Text that has commas between its items, which are among Words if it has any
 )
 
 // Value is a word or text in Text, or else a number in Int.
@@ -60,6 +60,9 @@ type Def struct {
 	Fixed    bool // set when the object is created, and never changed
 	Unshown  bool // accepted, and can be filtered on, but DISPLAY leaves it out
 	Guarded  bool // only an administrator may change it, since it decides who gets in or where messages go
+	// Blocks marks a protection that raftmq cannot give. It is stored, and while it is set
+	// the channels that it would protect do not run.
+	Blocks bool
 
 	// Form, if set, checks text that is not blank, or each item of a List.
 	Form func(string) error
@@ -104,6 +107,12 @@ func (t Type) Find(keyword string) *Def {
 	return nil
 }
 
+// Obstructs reports whether v keeps channels from running.
+func (d *Def) Obstructs(v Value) bool {
+	// ONLYMCA asks for the check that raftmq makes anyway.
+	return d.Blocks && v != d.Default && (d.ID != PutAuthority || v.Text != "ONLYMCA")
+}
+
 // Numeric reports whether the attribute can hold a number.
 func (d *Def) Numeric() bool { return d.Kind == Number || d.Kind == Tenths }
 
@@ -136,6 +145,13 @@ func (d *Def) Allows(v Value) bool {
 // CheckForm says why text does not have the attribute's Form.
 func (d *Def) CheckForm(text string) error {
 	switch {
+	case d.Kind == List && d.Words != nil:
+		for item := range strings.SplitSeq(text, ",") {
+			if !slices.Contains(d.Words, item) {
+				return fmt.Errorf("give %s", d.Expects())
+			}
+		}
+		return nil
 	case d.Form == nil || text == "":
 		return nil
 	case d.Kind != List:
@@ -159,6 +175,8 @@ func (d *Def) Expects() string {
 		return fmt.Sprintf("an even number of hex digits, up to %d", 2*d.Max)
 	case d.Kind == Addresses:
 		return "'host(port)' in quotes, with commas between several; the port is 1414 if left out"
+	case d.Kind == List && d.Words != nil:
+		return "one or more of " + strings.Join(d.Words, ", ")
 	case d.Textual():
 		return fmt.Sprintf("text of up to %d bytes", d.Max)
 	case d.Numeric():

@@ -3,7 +3,8 @@ package attr
 // ID is an attribute's number in the log and in checkpoints.
 type ID uint16
 
-// The attributes. Add at the end, and never reuse a number.
+// The attributes. Add at the end, and never reuse a number. Those from 300 up are in
+// table_stored.go.
 const (
 	Descr                 ID = 1
 	CreatedDate           ID = 2
@@ -221,4 +222,11 @@ const (
 	AuthenticationMethod  ID = 214
 	ResponderURL          ID = 215
 	SecurityExitData      ID = 216
+	Custom                ID = 217
+	ChannelDefinitionExit ID = 218
+	PutAuthority          ID = 219
+	Port                  ID = 220
+	Control               ID = 221
+	Names                 ID = 222
+	NameCount             ID = 223
 )

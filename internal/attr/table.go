@@ -37,15 +37,15 @@ var (
 	topics   = []Type{Topic, TopicStatus}
 	sub      = []Type{Sub}
 	subs     = []Type{Sub, SubStatus, TopicSubStatus}
-	objects  = slices.Concat(qmgr, queues, topic, sub, allChannels, authInfos, rule)
+	objects  = slices.Concat(qmgr, queues, topic, sub, allChannels, authInfos, rule, []Type{Listener, Service, Process, Namelist, CommInfo, StorageClass, Structure})
 
 	remote       = []Type{QRemote}
 	advertised   = []Type{QLocal, QAlias, QRemote, ClusterQueue}
-	channels     = []Type{Sender, Receiver, ClusterSender, ClusterReceiver}
-	allChannels  = slices.Concat(channels, serverConn)
+	channels     = []Type{Sender, Receiver, ClusterSender, ClusterReceiver, Server, Requester}
+	allChannels  = []Type{Sender, Receiver, ClusterSender, ClusterReceiver, ServerConn, Server, Requester, ClientConn, AMQPChannel, MQTTChannel}
 	authInfos    = []Type{OSAuthInfo, LDAPAuthInfo, CRLAuthInfo, OCSPAuthInfo}
-	receivers    = []Type{Receiver, ClusterReceiver}
-	dialled      = []Type{Sender, ClusterSender, ClusterReceiver} // a CLUSRCVR says how others are to dial it
+	receivers    = []Type{Receiver, ClusterReceiver, Requester}
+	dialled      = []Type{Sender, ClusterSender, ClusterReceiver, Server} // a CLUSRCVR says how others are to dial it
 	weighted     = []Type{ClusterSender, ClusterReceiver, ClusterQMgr}
 	chstatus     = []Type{ChannelStatus}
 	member       = []Type{ClusterQMgr}
@@ -61,7 +61,7 @@ var (
 	publisher   = []Type{TopicPubStatus}
 )
 
-var table = slices.Concat(queueRows, pubSubRows, statusRows, networkRows, securityRows)
+var table = slices.Concat(queueRows, pubSubRows, statusRows, networkRows, securityRows, storedRows)
 
 var queueRows = []Def{
 	// Any object.
@@ -91,7 +91,7 @@ var queueRows = []Def{
 	{ID: StreamQueue, Keyword: "STREAMQ", On: stores, Kind: Name},
 	{ID: StreamQoS, Keyword: "STRMQOS", On: stores, Kind: Choice, Words: []string{"BESTEF", "MUSTDUP"}, Default: Word("BESTEF")},
 	{ID: DefType, Keyword: "DEFTYPE", On: local, Kind: Choice, Words: []string{"PREDEFINED", "TEMPDYN", "PERMDYN"}, Default: Word("PREDEFINED"), ReadOnly: true},
-	{ID: DefType, Keyword: "DEFTYPE", On: model, Kind: Choice, Words: []string{"TEMPDYN", "PERMDYN"}, Default: Word("TEMPDYN")},
+	{ID: DefType, Keyword: "DEFTYPE", On: model, Kind: Choice, Words: []string{"TEMPDYN", "PERMDYN", "SHAREDYN"}, Default: Word("TEMPDYN")},
 	{ID: NonPersistentClass, Keyword: "NPMCLASS", On: stores, Kind: Choice, Words: []string{"HIGH", "NORMAL"}, Default: Word("HIGH")},
 	{ID: BackoutThreshold, Keyword: "BOTHRESH", On: stores, Max: maxCount},
 	{ID: BackoutQueue, Keyword: "BOQNAME", On: stores, Kind: Name},
@@ -232,7 +232,7 @@ var networkRows = []Def{
 	{ID: RemoteName, Keyword: "RNAME", On: remote, Kind: Name},
 	{ID: RemoteQMgr, Keyword: "RQMNAME", On: remote, Kind: Name},
 	{ID: TransmissionQueue, Keyword: "XMITQ", On: remote, Kind: Name},
-	{ID: TransmissionQueue, Keyword: "XMITQ", On: []Type{Sender}, Kind: Name, Guarded: true},
+	{ID: TransmissionQueue, Keyword: "XMITQ", On: []Type{Sender, Server}, Kind: Name, Guarded: true},
 	{ID: DefTransmissionQueue, Keyword: "DEFXMITQ", On: qmgr, Kind: Name, Guarded: true},
 	{ID: DestinationQMgr, Keyword: "DESTQMGR", On: sub, Kind: Name},
 	{ID: Disposition, Keyword: "QSGDISP", On: queues, Kind: Choice, Words: []string{"QMGR", "COPY", "GROUP", "SHARED"}, Default: Word("QMGR"), ReadOnly: true},
@@ -258,9 +258,9 @@ var networkRows = []Def{
 	{ID: DefType, Keyword: "DEFTYPE", On: member, Kind: Choice, Words: []string{"CLUSRCVR", "CLUSSDRA", "CLUSSDRB"}, Default: Word("CLUSRCVR"), ReadOnly: true},
 
 	// Channels. MRTMR and BATCHINT are in milliseconds, other timers in seconds, and BATCHLIM in KiB.
-	{ID: ChannelType, Keyword: "CHLTYPE", On: append([]Type{ChannelStatus}, allChannels...), Kind: Choice, Words: []string{"SDR", "RCVR", "CLUSSDR", "CLUSRCVR", "SVRCONN"}, Default: Word("SDR"), ReadOnly: true},
+	{ID: ChannelType, Keyword: "CHLTYPE", On: append([]Type{ChannelStatus}, allChannels...), Kind: Choice, Words: []string{"SDR", "RCVR", "CLUSSDR", "CLUSRCVR", "SVRCONN", "SVR", "RQSTR", "CLNTCONN", "AMQP", "MQTT"}, Default: Word("SDR"), ReadOnly: true},
 	{ID: ConnectionName, Keyword: "CONNAME", On: append([]Type{ChannelStatus, ClusterQMgr}, dialled...), Kind: Addresses, Max: 1024, Guarded: true},
-	{ID: TransportType, Keyword: "TRPTYPE", On: allChannels, Kind: Choice, Words: []string{"TCP"}, Default: Word("TCP")},
+	{ID: TransportType, Keyword: "TRPTYPE", On: allChannels, Kind: Choice, Words: []string{"TCP", "LU62", "NETBIOS", "SPX"}, Default: Word("TCP"), Blocks: true},
 	{ID: MaxMsgLength, Keyword: "MAXMSGL", On: channels, Max: mq.MaxMessageBytes, Default: Int(4 << 20)},
 	{ID: BatchSize, Keyword: "BATCHSZ", On: channels, Min: 1, Max: 9999, Default: Int(50)},
 	{ID: BatchLimit, Keyword: "BATCHLIM", On: dialled, Max: 999_999, Default: Int(5000)},

@@ -3,7 +3,7 @@ package attr
 // Groups of the object types that security adds.
 var (
 	serverConn  = []Type{ServerConn}
-	accepting   = []Type{ServerConn, Receiver, ClusterReceiver} // channels that are dialled
+	accepting   = []Type{ServerConn, Receiver, ClusterReceiver, Server, Requester, AMQPChannel, MQTTChannel} // channels that are dialled
 	rule        = []Type{ChannelRule}
 	record      = []Type{AuthRecord, EntityAuthority}
 	passwordRow = []Type{OSAuthInfo, LDAPAuthInfo}
@@ -29,7 +29,7 @@ var securityRows = []Def{
 	{ID: CipherSpec, Keyword: "SSLCIPH", On: allChannels, Kind: Text, Max: 64, Guarded: true},
 	{ID: PeerName, Keyword: "SSLPEER", On: append([]Type{ChannelRule}, allChannels...), Kind: Text, Max: 1024, Form: dnPattern, Guarded: true},
 	{ID: ClientAuth, Keyword: "SSLCAUTH", On: accepting, Kind: Choice, Words: []string{"REQUIRED", "OPTIONAL"}, Default: Word("REQUIRED"), Guarded: true},
-	{ID: SecurityExit, Keyword: "SCYEXIT", On: allChannels, Kind: Text, Max: 1024, Guarded: true},
+	{ID: SecurityExit, Keyword: "SCYEXIT", On: allChannels, Kind: Text, Max: 1024, Guarded: true, Blocks: true},
 	{ID: SecurityExitData, Keyword: "SCYDATA", On: allChannels, Kind: Text, Max: 32, NoEffect: true},
 	{ID: MaxInstances, Keyword: "MAXINST", On: serverConn, Max: maxCount, Default: Int(maxCount)},
 	{ID: MaxClientInstances, Keyword: "MAXINSTC", On: serverConn, Max: maxCount, Default: Int(maxCount)},
@@ -72,7 +72,7 @@ var securityRows = []Def{
 	{ID: SecureLDAP, Keyword: "SECCOMM", On: ldap, Kind: Choice, Words: []string{"YES", "ANON", "NO"}, Default: No, NoEffect: true},
 	{ID: AuthenticationMethod, Keyword: "AUTHENMD", On: []Type{OSAuthInfo}, Kind: Choice, Words: []string{"OS", "PAM"}, Default: Word("OS"), NoEffect: true},
 	{ID: ResponderURL, Keyword: "OCSPURL", On: []Type{OCSPAuthInfo}, Kind: Text, Max: 256, NoEffect: true},
-	{ID: UserID, Keyword: "USERID", On: []Type{Sender, ClusterSender}, Kind: Text, Max: 1024, NoEffect: true},
+	{ID: UserID, Keyword: "USERID", On: []Type{Sender, ClusterSender, Server, Requester, ClientConn}, Kind: Text, Max: 1024, NoEffect: true},
 
 	// Authority records, which are shown by their profile.
 	{ID: Entity, Keyword: "ENTITY", On: record, Kind: Text, ReadOnly: true},

@@ -1,6 +1,6 @@
 package attr
 
-import "slices"
+import "math"
 
 // Type is what an MQSC command acts on. The numbers are in the log.
 type Type uint8
@@ -59,6 +59,25 @@ const (
 	// EntityAuthority is what a user or group may do to the object that it names. It can
 	// only be displayed.
 	EntityAuthority Type = 38
+
+	// These are stored and shown, and do nothing.
+	Server       Type = 39
+	Requester    Type = 40
+	ClientConn   Type = 41 // has a namespace apart from the other channels'
+	AMQPChannel  Type = 42
+	MQTTChannel  Type = 43
+	Listener     Type = 44
+	Service      Type = 45
+	Process      Type = 46
+	Namelist     Type = 47
+	CommInfo     Type = 48
+	StorageClass Type = 49
+	Structure    Type = 50
+	BufferPool   Type = 51
+	PageSet      Type = 52
+	// These can only be started and stopped, which does nothing.
+	Initiator     Type = 53
+	CommandServer Type = 54
 )
 
 // TypeDef describes an object type.
@@ -72,6 +91,8 @@ type TypeDef struct {
 	// View is the value of DISPLAY's TYPE, or of CHLTYPE, that chooses this type among those
 	// with the same Keyword. The first of them is the default.
 	View string
+	// NoEffect says that nothing acts on objects of the type, whatever their attributes.
+	NoEffect bool
 }
 
 // Types lists every object type.
@@ -114,14 +135,32 @@ var Types = []TypeDef{
 	{Type: User, Keyword: "USER"},
 	{Type: Security, Keyword: "SECURITY"},
 	{Type: EntityAuthority, Keyword: "ENTAUTH"},
+	{Type: Server, Keyword: "CHANNEL", View: "SVR", NoEffect: true},
+	{Type: Requester, Keyword: "CHANNEL", View: "RQSTR", NoEffect: true},
+	{Type: ClientConn, Keyword: "CHANNEL", View: "CLNTCONN", NoEffect: true},
+	{Type: AMQPChannel, Keyword: "CHANNEL", View: "AMQP", NoEffect: true},
+	{Type: MQTTChannel, Keyword: "CHANNEL", View: "MQTT", NoEffect: true},
+	{Type: Listener, Keyword: "LISTENER", Synonyms: []string{"LSTR"}, NoEffect: true},
+	{Type: Service, Keyword: "SERVICE", NoEffect: true},
+	{Type: Process, Keyword: "PROCESS", Synonyms: []string{"PRO"}, NoEffect: true},
+	{Type: Namelist, Keyword: "NAMELIST", Synonyms: []string{"NL"}, NoEffect: true},
+	{Type: CommInfo, Keyword: "COMMINFO", NoEffect: true},
+	{Type: StorageClass, Keyword: "STGCLASS", Synonyms: []string{"STC"}, NoEffect: true},
+	{Type: Structure, Keyword: "CFSTRUCT", NoEffect: true},
+	{Type: BufferPool, Keyword: "BUFFPOOL", Synonyms: []string{"BP"}, NoEffect: true},
+	{Type: PageSet, Keyword: "PSID", NoEffect: true},
+	{Type: Initiator, Keyword: "CHINIT", Synonyms: []string{"CHI"}, NoEffect: true},
+	{Type: CommandServer, Keyword: "CMDSERV", Synonyms: []string{"CS"}, NoEffect: true},
 }
 
-func (t Type) def() TypeDef {
-	if i := slices.IndexFunc(Types, func(d TypeDef) bool { return d.Type == t }); i >= 0 {
-		return Types[i]
+var typeDefs = func() (defs [math.MaxUint8 + 1]TypeDef) {
+	for _, def := range Types {
+		defs[def.Type] = def
 	}
-	return TypeDef{}
-}
+	return defs
+}()
+
+func (t Type) def() *TypeDef { return &typeDefs[t] }
 
 // String returns the type's MQSC keyword, or "" if there is no such type.
 func (t Type) String() string { return t.def().Keyword }
@@ -133,6 +172,9 @@ func (t Type) Covers() []Type {
 	}
 	return []Type{t}
 }
+
+// NoEffect reports whether objects of the type are only stored.
+func (t Type) NoEffect() bool { return t.def().NoEffect }
 
 // View returns the value of DISPLAY's TYPE that chooses t, or "".
 func (t Type) View() string { return t.def().View }

@@ -14,9 +14,9 @@ import (
 // asks for a check that cannot be made, and to run without it would be worse.
 func (m *mover) barred() error {
 	switch s := &m.sender; {
-	case s.SecurityExit != "":
+	case s.Obstacle != "":
 		return &mq.Error{Reason: mq.ChannelNotAvailable, Detail: fmt.Sprintf(
-			"the channel has SCYEXIT(%.64s), and exits cannot be run: secure it with SSLCIPH and SSLPEER, and set SCYEXIT(' ')", s.SecurityExit)}
+			"the channel is subject to %.80s, which raftmq cannot honour and will not ignore: secure it with SSLCIPH and SSLPEER, and clear that setting", s.Obstacle)}
 	case s.PeerName != "" && s.CipherSpec == "":
 		return &mq.Error{Reason: mq.TLSError, Detail: "the channel has SSLPEER but no SSLCIPH, so there is no certificate to check: set SSLCIPH(ANY_TLS12_OR_HIGHER)"}
 	}

@@ -100,7 +100,7 @@ func (r *scriptReport) success(command *mqsc.Command, result *client.Result) {
 	for _, object := range result.Objects {
 		r.text(headline + mqsc.Columns(object))
 	}
-	for note := range strings.Lines(result.Note) {
+	for note := range strings.Lines(r.tally.Gather(result.Note)) {
 		r.text("   Note: " + printable(strings.TrimSuffix(note, "\n")) + "\n")
 	}
 }

@@ -31,8 +31,9 @@ func (r *records) rules(profileKeyword string) []rule {
 		if len(given.values) != 1 {
 			return syntaxError(given.span, "%s needs one name in brackets, as in %s('APP.ORDERS')", p.written(given.span), profileKeyword)
 		}
-		r.profile = given.values[0]
-		return nil
+		var refusal *commands.Refusal
+		r.profile, refusal = p.expand(given.values[0])
+		return refusal
 	}
 	return []rule{
 		profile, entitiesRule("PRINCIPAL", "user", &r.principals), entitiesRule("GROUP", "group", &r.groups),

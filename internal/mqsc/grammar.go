@@ -50,8 +50,11 @@ func (v verb) draft(t attr.Type) draft {
 	d := v.begin(t)
 	admin := d.command.Administered()
 	d.rules = append(d.rules, scopeRule(admin))
-	if dispositions(t) != nil && !v.kind.Read() {
+	switch {
+	case dispositions(t) != nil && !v.kind.Read():
 		d.rules = append(d.rules, dispositionRule(v, t, admin))
+	case dispositions(t) == nil && t != attr.Sub && objects[t].done[commands.KindDefine] != "":
+		d = withPlainDisposition(d, v)
 	}
 	if v.choosesView(t) && !v.kind.Read() {
 		d.rules = append(d.rules, memberRule(t, &admin.Type))
@@ -106,6 +109,13 @@ func beginDelete(t attr.Type) draft {
 			set: func(v attr.Value) { c.KeepRecords = v == attr.No },
 		})
 	}
+	if isChannel(t) {
+		rules = append(rules, ignored(choice("CHLTYPE", "MQTT")), rule{Def: choice("CHLTABLE", "QMGRTBL", "CLNTTBL"), set: func(v attr.Value) {
+			if v.Text == "CLNTTBL" {
+				c.Type = attr.ClientConn
+			}
+		}})
+	}
 	if holdsMessages := t.Attr(attr.CurDepth) != nil; holdsMessages {
 		rules = append(rules, flagRule(&c.Purge, "PURGE", "NOPURGE"))
 	}
@@ -119,7 +129,9 @@ func ignoreStateRule(ignore *bool) rule {
 func beginClear(t attr.Type) draft {
 	d := draft{command: &commands.Clear{}}
 	if t == attr.Retained {
-		d.rules = []rule{ignored(choice("CLTRTYPE", "RETAINED")), ignored(choice("SCOPE", "LOCAL"))}
+		clearType := choice("CLTRTYPE", "RETAINED")
+		clearType.Synonyms = []string{"CLRTYPE"} // IBM's pages have both
+		d.rules = []rule{ignored(clearType), ignored(choice("SCOPE", "LOCAL"))}
 	}
 	return d
 }
@@ -130,6 +142,10 @@ func choice(keyword string, words ...string) *attr.Def {
 
 // ignored is the rule for a parameter that can only say what is so anyway.
 func ignored(def *attr.Def) rule { return rule{Def: def, set: func(attr.Value) {}} }
+
+func ignoredText(keyword string) rule {
+	return ignored(&attr.Def{Keyword: keyword, Kind: attr.Text, Max: 264})
+}
 
 func required(r rule) rule {
 	r.required = true
@@ -163,6 +179,9 @@ func settingRules(t attr.Type, settings *attr.Settings) []rule {
 		rules = append(rules, rule{Def: def, set: func(v attr.Value) {
 			*settings = append(*settings, attr.Setting{ID: def.ID, Value: v})
 		}})
+	}
+	if t == attr.Topic {
+		rules = append(rules, ignored(choice("TYPE", "LOCAL")))
 	}
 	return append(rules, secretRules(t)...)
 }

@@ -16,12 +16,28 @@ const (
 	maxSequenceNumber = 999_999_999
 )
 
-func beginStart(attr.Type) draft { return draft{command: &commands.Start{}} }
+// channelControlRules are for START and STOP, which succeed whatever the channel's state.
+func channelControlRules() []rule {
+	return []rule{
+		ignored(choice("IGNSTATE", attr.Yes.Text, attr.No.Text)), ignored(choice("CHLTYPE", "MQTT")),
+		ignored(choice("CHLDISP", "PRIVATE", "SHARED", "FIXSHARED")),
+	}
+}
+
+func beginStart(t attr.Type) draft {
+	if t.NoEffect() && !isChannel(t) {
+		return draft{command: &commands.Start{}, rules: idleRules(t)}
+	}
+	return draft{command: &commands.Start{}, rules: channelControlRules()}
+}
 
 func beginStop(t attr.Type) draft {
 	c := &commands.Stop{}
-	if t != attr.AnyChannel {
+	switch {
+	case t == attr.Conn:
 		return draft{command: c}
+	case !isChannel(t):
+		return draft{command: c, rules: idleRules(t)}
 	}
 	status := rule{Def: choice("STATUS", "STOPPED", "INACTIVE"), set: func(v attr.Value) {
 		if v.Text == "INACTIVE" {
@@ -29,10 +45,13 @@ func beginStop(t attr.Type) draft {
 		}
 	}}
 	// A batch is stored whole or not at all, so every way of stopping is safe.
-	return draft{command: c, rules: []rule{ignored(choice("MODE", "QUIESCE", "FORCE", "TERMINATE")), status}}
+	return draft{command: c, rules: append(channelControlRules(), ignored(choice("MODE", "QUIESCE", "FORCE", "TERMINATE")), status)}
 }
 
-func beginPing(attr.Type) draft {
+func beginPing(t attr.Type) draft {
+	if t == attr.QMgr {
+		return draft{command: &commands.Ping{}}
+	}
 	return draft{command: &commands.Ping{}, rules: []rule{ignored(&attr.Def{Keyword: "DATALEN", Min: 16, Max: maxPingBytes})}}
 }
 
@@ -103,6 +122,32 @@ func dispositionRule(v verb, t attr.Type, admin *commands.Admin) rule {
 		words = []string{"QMGR", "COPY", "SHARED"} // a GROUP definition has no messages
 	}
 	return rule{Def: choice("QSGDISP", words...), set: func(v attr.Value) { admin.Disposition = v.Text }}
+}
+
+// withPlainDisposition adds QSGDISP for objects other than queues, which have no master
+// definitions here. A GROUP command goes to every queue manager instead.
+func withPlainDisposition(d draft, v verb) draft {
+	var disposition string
+	words := []string{"QMGR", "COPY", "GROUP"}
+	if v.kind.Read() {
+		d.rules = append(d.rules, rule{Def: choice("QSGDISP", append(words, "LIVE", "ALL", "PRIVATE")...), bare: true, set: func(attr.Value) {}})
+		return d
+	}
+	if v.kind != commands.KindDefine && v.kind != commands.KindAlter && v.kind != commands.KindDelete {
+		return d
+	}
+	d.rules = append(d.rules, rule{Def: choice("QSGDISP", words...), set: func(v attr.Value) { disposition = v.Text }})
+	d.finish = func(*parser) *commands.Refusal {
+		if admin := d.command.Administered(); disposition == "GROUP" {
+			admin.Scope = "*"
+		}
+		// A bare COPY takes the GROUP definition, which is the one that is there.
+		if define, ok := d.command.(*commands.Define); ok && disposition == "COPY" && define.Settings == nil && define.Like == "" {
+			define.Like = define.Name
+		}
+		return nil
+	}
+	return d
 }
 
 func (p *parser) checkAddresses(r rule, given parameter) *commands.Refusal {

@@ -1,6 +1,7 @@
 package mqsc
 
 import (
+	"slices"
 	"strings"
 
 	"raftmq/commands"
@@ -82,6 +83,8 @@ var objects = map[attr.Type]object{
 		commands.KindDisplay: "AMQ8408I: Display Queue Manager details.",
 		commands.KindSuspend: "AMQ8557I: SUSPEND QUEUE MANAGER accepted.",
 		commands.KindResume:  "AMQ8556I: RESUME QUEUE MANAGER accepted.",
+		commands.KindPing:    "AMQ8415I: Ping IBM MQ Queue Manager command complete.",
+		commands.KindRefresh: "IBM MQ queue manager refreshed.",
 	}},
 	attr.QLocal: {objectName, queueIdentity, outcomes{
 		commands.KindDefine:  queueCreated,
@@ -128,7 +131,7 @@ var objects = map[attr.Type]object{
 	attr.ChannelStatus:   {channelName, []string{"CHANNEL"}, outcomes{commands.KindDisplay: "AMQ8417I: Display Channel Status details."}},
 	attr.ClusterQMgr:     {objectName, []string{"CLUSQMGR"}, outcomes{commands.KindDisplay: "AMQ8441I: Display Cluster Queue Manager details."}},
 	attr.ClusterQueue:    {objectName, queueIdentity, outcomes{commands.KindDisplay: queueDisplayed}},
-	attr.QMgrCluster:     {objectName, nil, outcomes{commands.KindReset: "AMQ8559I: RESET CLUSTER accepted."}},
+	attr.QMgrCluster:     {objectName, nil, outcomes{commands.KindReset: "AMQ8559I: RESET CLUSTER accepted.", commands.KindRefresh: "AMQ8558I: REFRESH CLUSTER accepted."}},
 
 	attr.ServerConn:   channel,
 	attr.AnyAuthInfo:  authInfo,
@@ -149,13 +152,36 @@ var objects = map[attr.Type]object{
 	attr.Security:        {nil, nil, outcomes{commands.KindRefresh: "AMQ8560I: IBM MQ security cache refreshed."}},
 	// IBM has no such command, and so no number for it.
 	attr.User: {userName, []string{"USER"}, outcomes{commands.KindDisplay: "Display user details."}},
+
+	attr.Server:      channel,
+	attr.Requester:   channel,
+	attr.ClientConn:  channel,
+	attr.AMQPChannel: channel,
+	attr.MQTTChannel: channel,
+	attr.Listener: storedObject("LISTENER", "listener", 8626, 8623, 8627, 8630).
+		startable("AMQ8021I: Request to start IBM MQ listener accepted.", "AMQ8706I: Request to stop IBM MQ Listener accepted."),
+	attr.Service: storedObject("SERVICE", "service", 8625, 8624, 8628, 8629).
+		startable("AMQ8733I: Request to start Service accepted.", "AMQ8732I: Request to stop Service accepted."),
+	attr.Process:       storedObject("PROCESS", "process", 8010, 8012, 8011, 8407),
+	attr.Namelist:      storedObject("NAMELIST", "namelist", 8552, 8551, 8553, 8550),
+	attr.CommInfo:      storedObject("COMMINFO", "comminfo", 8858, 8859, 8860, 8861),
+	attr.StorageClass:  zosObject("STGCLASS", "storage class"),
+	attr.Structure:     zosObject("CFSTRUCT", "coupling facility structure"),
+	attr.BufferPool:    zosObject("BUFFPOOL", "buffer pool"),
+	attr.PageSet:       zosObject("PSID", "page set"),
+	attr.Initiator:     object{done: outcomes{}}.startable("AMQ8024I: IBM MQ channel initiator started.", "IBM MQ channel initiator stopped."),
+	attr.CommandServer: object{done: outcomes{}}.startable("AMQ8027I: IBM MQ command server started.", "IBM MQ command server stopped."),
 }
 
 // name checks the object's name, which a read may end with a *.
 func (p *parser) name(given parameter) (string, *commands.Refusal) {
 	form := objects[p.typ].name
 	switch {
-	case p.typ == attr.Security && len(given.values) == 1 && given.values[0].text == "*":
+	case p.verb.kind == commands.KindRefresh && len(given.values) == 1 && given.values[0].text == "*":
+		return "", nil
+	case p.typ == attr.Security && len(given.values) == 1 && slices.Contains(securityClasses, given.values[0].text):
+		return "", nil
+	case p.typ == attr.Listener && !given.bracketed && (p.verb.kind == commands.KindStart || p.verb.kind == commands.KindStop):
 		return "", nil
 	case form == nil && given.bracketed:
 		return "", syntaxError(given.span, "%s takes no name: leave out the brackets", p.title())
@@ -174,6 +200,10 @@ func (p *parser) name(given parameter) (string, *commands.Refusal) {
 	case userName:
 		return p.userName(name)
 	case channelProfile:
+		name, refusal := p.expand(name)
+		if refusal != nil {
+			return "", refusal
+		}
 		profile := strings.TrimRight(name.text, " ")
 		if err := attr.CheckChannelProfile(profile); err != nil {
 			return "", refuse(mq.AttributeValueError, name.span, "%s is not valid: %v", p.written(name.span), err)
@@ -206,6 +236,10 @@ func (p *parser) nameAdvice(form *attr.Def) string {
 
 // genericName checks a name in which a * cannot be an ordinary character.
 func (p *parser) genericName(form *attr.Def, given token) (string, *commands.Refusal) {
+	given, refusal := p.expand(given)
+	if refusal != nil {
+		return "", refusal
+	}
 	at, name := given.span, strings.TrimRight(given.text, " ")
 	stem, generic := strings.CutSuffix(name, "*")
 	switch {

@@ -138,9 +138,11 @@ func cell(attribute mq.Attribute) string {
 // Tally counts a script's commands.
 type Tally struct {
 	Read, SyntaxErrors, Failed int
+
+	inert []string // what had no effect, sorted
 }
 
-// Summary returns the three lines with which runmqsc ends.
+// Summary returns what had no effect, and then the three lines with which runmqsc ends.
 func (t Tally) Summary() string {
 	counted := func(n int, none, one, many string) string {
 		switch n {
@@ -152,7 +154,7 @@ func (t Tally) Summary() string {
 			return fmt.Sprintf("%d %s\n", n, many)
 		}
 	}
-	return counted(t.Read, "No MQSC commands read.", "One MQSC command read.", "MQSC commands read.") +
+	return t.inertSummary() + counted(t.Read, "No MQSC commands read.", "One MQSC command read.", "MQSC commands read.") +
 		counted(t.SyntaxErrors, "No commands have a syntax error.", "One command has a syntax error.", "commands have a syntax error.") +
 		counted(t.Failed, "All valid MQSC commands were processed.",
 			"One valid MQSC command could not be processed.", "valid MQSC commands could not be processed.")

@@ -56,11 +56,11 @@ func TestColumns(t *testing.T) {
 }
 
 func TestSummary(t *testing.T) {
-	for tally, want := range map[Tally]string{
-		{}:        "No MQSC commands read.\nNo commands have a syntax error.\nAll valid MQSC commands were processed.\n",
-		{1, 1, 0}: "One MQSC command read.\nOne command has a syntax error.\nAll valid MQSC commands were processed.\n",
-		{3, 2, 1}: "3 MQSC commands read.\n2 commands have a syntax error.\nOne valid MQSC command could not be processed.\n",
-		{2, 0, 2}: "2 MQSC commands read.\nNo commands have a syntax error.\n2 valid MQSC commands could not be processed.\n",
+	for tally, want := range map[*Tally]string{
+		{}:                                    "No MQSC commands read.\nNo commands have a syntax error.\nAll valid MQSC commands were processed.\n",
+		{Read: 1, SyntaxErrors: 1, Failed: 0}: "One MQSC command read.\nOne command has a syntax error.\nAll valid MQSC commands were processed.\n",
+		{Read: 3, SyntaxErrors: 2, Failed: 1}: "3 MQSC commands read.\n2 commands have a syntax error.\nOne valid MQSC command could not be processed.\n",
+		{Read: 2, SyntaxErrors: 0, Failed: 2}: "2 MQSC commands read.\nNo commands have a syntax error.\n2 valid MQSC commands could not be processed.\n",
 	} {
 		if got := tally.Summary(); got != want {
 			t.Errorf("%+v gave\n%s", tally, got)

@@ -20,19 +20,24 @@ import (
 // says what would be right, and marks the bytes that are wrong. A command that
 // parses is a *commands.Display exactly when commands.IsRead holds for its text.
 // Neither the command nor a refusal holds any of the text's secrets.
-func Parse(text string) (commands.AdminCommand, *commands.Refusal) {
+//
+// It is for checking, with no queue manager: +QMNAME+ becomes QM.
+func Parse(text string) (commands.AdminCommand, *commands.Refusal) { return ParseFor("QM", text) }
+
+// ParseFor is Parse for a command that is to run, with qmgr in place of +QMNAME+.
+func ParseFor(qmgr, text string) (commands.AdminCommand, *commands.Refusal) {
 	if refusal := checkText(text); refusal != nil {
 		return nil, refusal
 	}
-	command, refusal := parse(text)
+	command, refusal := parse(qmgr, text)
 	if refusal != nil {
-		return nil, withoutSecrets(text, refusal)
+		return nil, withoutSecrets(qmgr, text, refusal)
 	}
 	return command, nil
 }
 
-func parse(text string) (commands.AdminCommand, *commands.Refusal) {
-	p := parser{lexer: lexer{source: text}, given: map[*attr.Def]span{}}
+func parse(qmgr, text string) (commands.AdminCommand, *commands.Refusal) {
+	p := parser{lexer: lexer{source: text}, qmgr: qmgr, given: map[*attr.Def]span{}}
 	for _, step := range []func() *commands.Refusal{p.readVerb, p.readObject, p.readParameters} {
 		if refusal := step(); refusal != nil {
 			return nil, refusal
@@ -43,6 +48,7 @@ func parse(text string) (commands.AdminCommand, *commands.Refusal) {
 			return nil, refusal
 		}
 	}
+	p.noteInert()
 	admin := p.command.Administered()
 	if admin.Note != "" {
 		p.notes = append(p.notes, admin.Note)
@@ -72,8 +78,10 @@ type parser struct {
 	verb    verb
 	typ     attr.Type
 	given   map[*attr.Def]span
+	qmgr    string
 	notes   []string
-	secrets []span // in order
+	inert   []string // what has no effect
+	secrets []span   // in order
 }
 
 // note adds advice, once.
@@ -122,11 +130,11 @@ func (p *parser) readVerb() *commands.Refusal {
 func (p *parser) typeKeywords() []string {
 	var keywords []string
 	for _, t := range attr.Types {
-		if p.verb.appliesTo(t.Type) {
+		if p.verb.appliesTo(t.Type) && !slices.Contains(keywords, t.Keyword) { // a type's views share its keyword
 			keywords = append(keywords, t.Keyword)
 		}
 	}
-	return slices.Compact(keywords) // a type's views share its keyword
+	return keywords
 }
 
 func (p *parser) readObject() *commands.Refusal {
@@ -141,6 +149,8 @@ func (p *parser) readObject() *commands.Refusal {
 	switch {
 	case word.kind == endToken:
 		return syntaxError(word.span, "%s needs an object type: %s", p.verb.keyword, oneOf(p.typeKeywords()))
+	case word.text == "POLICY":
+		return syntaxError(word.span, "raftmq has no Advanced Message Security, and will not ignore a POLICY: sign and encrypt in the applications, and remove this command")
 	case i < 0:
 		return syntaxError(word.span, "%s is not an object type that raftmq can %s: %s", p.written(word.span), p.verb.keyword, advise(word.text, p.typeKeywords()))
 	case !p.verb.appliesTo(attr.Types[i].Type):
@@ -158,7 +168,6 @@ func (p *parser) readObject() *commands.Refusal {
 }
 
 func (p *parser) readParameters() *commands.Refusal {
-	var inert []string
 	for {
 		given, refusal := p.parameter()
 		if refusal != nil {
@@ -174,17 +183,11 @@ func (p *parser) readParameters() *commands.Refusal {
 		if refusal := p.apply(r, given); refusal != nil {
 			return refusal
 		}
-		if r.NoEffect {
-			inert = append(inert, r.Keyword)
-		}
 	}
 	for _, r := range p.rules {
 		if _, given := p.given[r.Def]; r.required && !given {
 			return p.missing(r, p.end())
 		}
-	}
-	if len(inert) > 0 {
-		p.notes = append(p.notes, fmt.Sprintf("Stored and shown, but without effect in raftmq: %s.", strings.Join(inert, ", ")))
 	}
 	return nil
 }
@@ -201,6 +204,7 @@ func (p *parser) apply(r rule, given parameter) *commands.Refusal {
 	if refusal == nil {
 		r.set(value)
 		p.noteSetting(attr.Setting{ID: r.ID, Value: value}, given)
+		p.noteEffect(r.Def, value)
 	}
 	return refusal
 }

@@ -269,7 +269,7 @@ var refused = []struct {
 	{"DIS QL(*) WHERE(STREAMQ EQ A*)", syntax, "EQ", "needs LK or NL"},
 	{"DIS QL(*) WHERE(PUT EQ ENABLED) WHERE(GET EQ ENABLED)", syntax, "WHERE(GET EQ ENABLED)", "give it once"},
 	{"DELETE QL(A) WHERE(CURDEPTH EQ 0)", syntax, "WHERE", "it belongs to DISPLAY QLOCAL"},
-	{"DEF CHL(C) XMITQ(X)", syntax, "", "DEFINE CHANNEL needs CHLTYPE, with SDR, RCVR, CLUSSDR, CLUSRCVR or SVRCONN in brackets"},
+	{"DEF CHL(C) XMITQ(X)", syntax, "", "DEFINE CHANNEL needs CHLTYPE, with SDR, RCVR, CLUSSDR, CLUSRCVR, SVRCONN, SVR, RQSTR, CLNTCONN, AMQP or MQTT in brackets"},
 	{"ALTER CHL(C) CHLTYPE(ALL)", syntax, "ALL", "CHLTYPE takes SDR, RCVR"},
 	{"DEF CHL(C) CHLTYPE", syntax, "CHLTYPE", "needs a value in brackets"},
 	{"DEF CHL(C) CHLTYPE(SDR) CHLTYPE(RCVR)", syntax, "CHLTYPE(RCVR)", "repeats"},
@@ -293,7 +293,7 @@ var refused = []struct {
 	{"DEF QA(A) QSGDISP(SHARED)", syntax, "SHARED", "QSGDISP takes QMGR, COPY or GROUP"},
 	{"DELETE QL(A) QSGDISP(ALL)", syntax, "ALL", "QSGDISP takes QMGR, COPY, GROUP or SHARED"},
 	{"CLEAR QL(A) QSGDISP(GROUP)", syntax, "GROUP", "QSGDISP takes QMGR, COPY or SHARED"},
-	{"DEF TOPIC(T) QSGDISP(GROUP)", syntax, "QSGDISP", "it belongs to DEFINE QLOCAL"},
+	{"DEF SUB(T) QSGDISP(GROUP)", syntax, "QSGDISP", "it belongs to DEFINE QLOCAL"},
 	{"DEF QL(A) CMDSCOPE(QM*)", value, "CMDSCOPE(QM*)", "* for all of them"},
 	{"DIS QC(*) CLUSTER(*A)", value, "*A", "one *, at the end"},
 	{"DIS QL(*)" + strings.Repeat(" ", commands.MaxMQSCBytes), syntax, "", "the limit is 65536"},
@@ -337,18 +337,24 @@ func TestIgnoredChannelParametersAreNoted(t *testing.T) {
 	}
 }
 
-func TestAttributesWithoutEffectAreNoted(t *testing.T) {
-	inert := func(keyword string) rule {
-		return rule{Def: &attr.Def{Keyword: keyword, Max: 9, NoEffect: true}, set: func(attr.Value) {}}
+func TestSummaryListsOnceWhatHasNoEffect(t *testing.T) {
+	var tally Tally
+	for _, text := range []string{
+		"DEF QL(A) TRIGGER MONQ(HIGH) STATQ(QMGR) MAXDEPTH(1) CUSTOM('CAPEXPRY(5)')", "ALTER QL(A) MONQ(LOW) CLUSNL(L)",
+		"DEF LISTENER(L) PORT(1)", "START SERVICE(S)", "DEF CHL(C) CHLTYPE(AMQP)", "REFRESH SECURITY", "DIS QL(A) ACCTQ",
+	} {
+		command, refusal := Parse(text)
+		if refusal != nil {
+			t.Fatalf("%s: %s", text, refusal.Text)
+		}
+		if rest := tally.Gather(command.Administered().Note); rest != "" {
+			t.Errorf("%s left the note %q", text, rest)
+		}
 	}
-	p := parser{
-		lexer: lexer{source: "ONE(1) FORCE TWO(2)"},
-		draft: draft{rules: []rule{inert("ONE"), inert("TWO"), inert("THREE"), flagRule(new(bool), "FORCE")}},
-		given: map[*attr.Def]span{},
-	}
-	want := []string{"Stored and shown, but without effect in raftmq: ONE, TWO."}
-	if refusal := p.readParameters(); refusal != nil || !reflect.DeepEqual(p.notes, want) {
-		t.Errorf("got %q, %+v", p.notes, refusal)
+	want := "Accepted, but without effect in raftmq: AMQP channels, CLUSNL, LISTENER objects,\n" +
+		"   MONQ, REFRESH SECURITY, START SERVICE, TRIGGER.\nNo MQSC commands read.\n"
+	if got := tally.Summary(); !strings.HasPrefix(got, want) {
+		t.Errorf("got %s", got)
 	}
 }
 

@@ -17,7 +17,8 @@ var secrets = []struct {
 	keyword string
 	on      []attr.Type
 }{
-	{"PASSWORD", []attr.Type{attr.Sender, attr.ClusterSender}},
+	{"PASSWORD", []attr.Type{attr.Sender, attr.ClusterSender, attr.Server, attr.Requester, attr.ClientConn}},
+	{"SSLKEYP", []attr.Type{attr.MQTTChannel}},
 	{"LDAPPWD", []attr.Type{attr.LDAPAuthInfo, attr.CRLAuthInfo}},
 	{"KEYRPWD", []attr.Type{attr.QMgr}},
 	{"SSLCRYP", []attr.Type{attr.QMgr}},
@@ -37,7 +38,9 @@ func secretRules(t attr.Type) (rules []rule) {
 				return badSecret(given.span)
 			}
 			p.secrets = append(p.secrets, given.values[0].span)
-			p.notes = append(p.notes, fmt.Sprintf("%s is accepted and discarded: raftmq has no use for it, and keeps no secret in its log.", secret.keyword))
+			if strings.Trim(given.values[0].text, " ") != "" {
+				p.note(fmt.Sprintf("%s is accepted and discarded: raftmq has no use for it, and keeps no secret in its log.", secret.keyword))
+			}
 			return nil
 		}})
 	}
@@ -61,7 +64,7 @@ func (p *parser) recorded() string {
 }
 
 // withoutSecrets returns a refusal of text that quotes none of its secrets.
-func withoutSecrets(text string, refusal *commands.Refusal) *commands.Refusal {
+func withoutSecrets(qmgr, text string, refusal *commands.Refusal) *commands.Refusal {
 	var r redactor
 	redacted := r.redact(text)
 	at := span{refusal.TokenStart, refusal.TokenEnd}
@@ -71,7 +74,7 @@ func withoutSecrets(text string, refusal *commands.Refusal) *commands.Refusal {
 	case r.state > closed:
 		return badSecret(at)
 	}
-	if _, again := parse(redacted); again != nil {
+	if _, again := parse(qmgr, redacted); again != nil {
 		return again
 	}
 	return badSecret(at)
@@ -190,6 +193,9 @@ func (r *redactor) search(b byte, separator bool) {
 
 // namesSecret allows for a missing blank, as when + follows the word before.
 func namesSecret(word string, slips int) bool {
+	if attr.QMgr.Find(word) != nil {
+		return false // SSLKEYR is no slip for SSLKEYP
+	}
 	for _, secret := range secrets {
 		if strings.HasSuffix(word, secret.keyword) || slips > 0 && levenshtein.ComputeDistance(word, secret.keyword) <= slips {
 			return true

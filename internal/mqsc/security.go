@@ -54,8 +54,23 @@ func (p *parser) checkChannelRule(c *commands.SetChannelRule) *commands.Refusal 
 	return nil
 }
 
-func beginRefresh(attr.Type) draft {
-	return draft{command: &commands.Refresh{}, rules: []rule{ignored(choice("TYPE", "AUTHSERV", "CLASSES", "CONNAUTH", "SSL"))}}
+// securityClasses are what REFRESH SECURITY may name on z/OS.
+var securityClasses = []string{"MQADMIN", "MQNLIST", "MQPROC", "MQQUEUE", "MXADMIN", "MXNLIST", "MXPROC", "MXQUEUE", "MXTOPIC"}
+
+func beginRefresh(t attr.Type) draft {
+	d := draft{command: &commands.Refresh{}}
+	switch t {
+	case attr.QMgr:
+		d.rules = []rule{
+			required(ignored(choice("TYPE", "CONFIGEV", "EARLY", "EXPIRY", "PROXYSUB"))),
+			ignoredText("NAME"), ignoredText("OBJECT"), ignored(&attr.Def{Keyword: "INCLINT", Max: 999_999}),
+		}
+	case attr.QMgrCluster:
+		d.rules = []rule{ignored(choice("REPOS", attr.Yes.Text, attr.No.Text))}
+	default:
+		d.rules = []rule{ignored(choice("TYPE", "AUTHSERV", "CLASSES", "CONNAUTH", "SSL"))}
+	}
+	return d
 }
 
 // list reads the items of an attr.List.

@@ -74,8 +74,8 @@ var acceptedSecurity = []struct {
 	{"DIS AUTHINFO(*) AUTHTYPE(OCSP)", display(attr.OCSPAuthInfo, "*")},
 	{"dis user(Ann@example.com) groups", display(attr.User, "Ann@example.com", attr.Groups)},
 	{"DIS USER(*)", display(attr.User, "*")},
-	{"refresh security", &commands.Refresh{Admin: named(attr.Security, "")}},
-	{"REFRESH SECURITY(*) TYPE(CONNAUTH)", &commands.Refresh{Admin: named(attr.Security, "")}},
+	{"refresh security", &commands.Refresh{Admin: commands.Admin{Type: attr.Security, Note: noEffectNote + "REFRESH SECURITY."}}},
+	{"REFRESH SECURITY(*) TYPE(CONNAUTH)", &commands.Refresh{Admin: commands.Admin{Type: attr.Security, Note: noEffectNote + "REFRESH SECURITY."}}},
 }
 
 var refusedSecurity = []struct {
@@ -131,7 +131,7 @@ func TestSecurityNotes(t *testing.T) {
 		onRule + "TYPE(BLOCKUSER) USERLIST(*mqadmin, bob)":               "bob has no quotes, so it means BOB. To keep its case, write 'bob'.",
 		"DIS AUTHREC GROUP(ops)":                                         "ops has no quotes, so it means OPS. To keep its case, write 'ops'.",
 		"SET AUTHREC PROFILE(L) OBJTYPE(LISTENER) GROUP(G) AUTHADD(PUT)": "PUT is left out: it is not an authority on OBJTYPE(LISTENER).",
-		"DEF AUTHINFO(A) AUTHTYPE(CRLLDAP) CONNAME('ldap')":              "Stored and shown, but without effect in raftmq: CONNAME.",
+		"DEF AUTHINFO(A) AUTHTYPE(CRLLDAP) CONNAME('ldap')":              "Accepted, but without effect in raftmq: CONNAME.",
 	} {
 		if got, refusal := Parse(text); refusal != nil || got.Administered().Note != want {
 			t.Errorf("%s gave %+v, %+v", text, got, refusal)

@@ -36,10 +36,16 @@ func (p *parser) value(r rule, given parameter) (attr.Value, *commands.Refusal) 
 		return p.flag(r, given)
 	case r.bare && !given.bracketed:
 		return attr.Value{}, nil
-	case r.Kind == attr.List && len(given.values) > 0:
+	case r.Kind == attr.List && (len(given.values) > 0 || r.ID == attr.Names && given.bracketed):
 		return p.list(r, given)
 	case len(given.values) != 1:
 		return attr.Value{}, p.notOneValue(r, given)
+	}
+	if r.Kind == attr.Name || r.Kind == attr.Addresses {
+		var refusal *commands.Refusal
+		if given.values[0], refusal = p.expand(given.values[0]); refusal != nil {
+			return attr.Value{}, refusal
+		}
 	}
 	text := given.values[0].text
 	value, reason := attr.Word(text), mq.AttributeValueError

@@ -50,6 +50,7 @@ type session struct {
 	brake     brake
 	welcomed  bool
 	applied   uint64 // as the Welcome said
+	qmgr      string // likewise
 	closed    bool
 }
 
@@ -66,7 +67,7 @@ func (s *session) Send(replies []commands.Reply) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !s.welcomed && len(replies) > 0 {
-		s.welcomed, s.applied = true, replies[0].Applied
+		s.welcomed, s.applied, s.qmgr = true, replies[0].Applied, replies[0].Name
 	}
 	for i := range replies {
 		s.brake.observe(&replies[i])
@@ -178,12 +179,18 @@ func (s *session) submit(ctx context.Context, payload []byte, e *commands.Envelo
 	if change, ok := e.Command.(*commands.ChangeUser); ok {
 		e.Command = s.withoutPassword(ctx, change)
 	} else {
-		translate(e, read, s.pressure(e.Command.Kind()))
+		translate(e, read, s.queueManager(), s.pressure(e.Command.Kind()))
 		s.noteIdleRecord(e.Command)
 	}
 	s.submitting.Store(true)
 	defer s.submitting.Store(false)
 	return s.cluster.Submit(e)
+}
+
+func (s *session) queueManager() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.qmgr
 }
 
 // slowDown waits as long as the brake says.

@@ -11,7 +11,7 @@ import (
 
 // translate makes a client's command fit for the log. One that is refused
 // becomes a stub, so that it uses up its number and is on record.
-func translate(e *commands.Envelope, read bool, pressure string) {
+func translate(e *commands.Envelope, read bool, qmgr, pressure string) {
 	if read {
 		e.Confirm = 0
 	}
@@ -21,7 +21,7 @@ func translate(e *commands.Envelope, read bool, pressure string) {
 	}
 	if text, ok := e.Command.(*commands.MQSC); ok && refusal == nil {
 		var parsed commands.Command
-		if parsed, refusal = parse(text, read); refusal == nil {
+		if parsed, refusal = parse(text, read, qmgr); refusal == nil {
 			e.Command = parsed
 		}
 	}
@@ -48,8 +48,8 @@ func clip(text string) string {
 	return text
 }
 
-func parse(text *commands.MQSC, read bool) (commands.Command, *commands.Refusal) {
-	cmd, refusal := mqsc.Parse(text.Text)
+func parse(text *commands.MQSC, read bool, qmgr string) (commands.Command, *commands.Refusal) {
+	cmd, refusal := mqsc.ParseFor(qmgr, text.Text)
 	if refusal != nil {
 		return nil, refusal
 	}

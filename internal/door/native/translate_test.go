@@ -13,7 +13,7 @@ func TestAPutThatIsRefusedForRoomStaysOnRecordWithItsQueue(t *testing.T) {
 		"rates/euro": {Topic: commands.Topic{String: "rates/euro"}},
 	} {
 		e := &commands.Envelope{Seq: 1, Command: put, Body: []byte("body")}
-		translate(e, false, "the disk is full")
+		translate(e, false, "QM1", "the disk is full")
 		if stub, ok := e.Command.(*commands.Refused); !ok || stub.Object != want || stub.Refusal.Reason != mq.QueueSpaceNotAvailable {
 			t.Errorf("the put to %s is logged as %+v", want, e.Command)
 		}

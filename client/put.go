@@ -149,7 +149,7 @@ func (c *Conn) sendPut(k *call, to destination, msg *mq.Message, body []byte, co
 		if q.stopped {
 			return (&commands.Refusal{Reason: mq.BackedOut, Object: q.name}).Err()
 		}
-		c.put.Handle, k.queue = q.handle, q
+		c.put.Handle, c.put.SetContext, k.queue = q.handle, q.setsContext, q
 	}
 	if refusal := commands.Check(&c.put); refusal != nil {
 		return refusal.Err()

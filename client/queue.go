@@ -15,6 +15,7 @@ type Queue struct {
 	name          string
 	dynamic       Dynamic
 	stopAtRefusal bool
+	setsContext   bool
 
 	stopped bool // a put failed before the broker could see it; guarded by conn.mu
 }
@@ -56,6 +57,7 @@ func (c *Conn) open(ctx context.Context, cmd commands.Command, opts mq.OpenOptio
 	return &Queue{
 		conn: c, handle: k.seq, name: k.answer.Name, dynamic: Dynamic(k.answer.Dynamic),
 		stopAtRefusal: opts&mq.StopAtRefusal != 0,
+		setsContext:   opts&mq.SetAllContext != 0,
 	}, nil
 }
 

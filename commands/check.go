@@ -31,6 +31,11 @@ func Check(cmd Command) *Refusal {
 				return refusal
 			}
 		}
+		if cmd.SetContext {
+			if refusal := checkContext(&cmd.Message); refusal != nil {
+				return refusal
+			}
+		}
 		return cmp.Or(checkOptionalName("queue manager", cmd.QMgr), checkKey(cmd.Key), checkMessage(&cmd.Message))
 	case *Commit:
 		return checkKey(cmd.Key)
@@ -128,14 +133,21 @@ func checkTransfer(m *mq.Message) *Refusal {
 	if m.Transmission == nil {
 		return Refusef(mq.TransmissionHeaderError, "the message has no transmission header")
 	}
-	names := []string{m.Transmission.Queue, m.Transmission.QueueManager, m.UserIdentifier, m.PutApplName}
+	return cmp.Or(checkContext(m), checkMessage(m))
+}
+
+func checkContext(m *mq.Message) *Refusal {
+	names := []string{m.UserIdentifier, m.PutApplName}
+	if m.Transmission != nil {
+		names = append(names, m.Transmission.Queue, m.Transmission.QueueManager)
+	}
 	if m.DeadLetter != nil {
 		names = append(names, m.DeadLetter.Queue, m.DeadLetter.QueueManager)
 	}
 	if slices.ContainsFunc(names, func(name string) bool { return len(name) > MaxIdentityBytes }) {
 		return Refusef(mq.DescriptorError, "a name in the message's descriptor has more than %d bytes", MaxIdentityBytes)
 	}
-	return cmp.Or(checkTopic(Topic{String: m.Topic}), checkMessage(m))
+	return checkTopic(Topic{String: m.Topic})
 }
 
 func checkProblem(p Problem) *Refusal {

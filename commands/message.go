@@ -63,6 +63,16 @@ func brokerFields(m *mq.Message, c *pack.Codec) {
 	pack.Pointer(c, 41, &m.Transmission, PackTransmission)
 }
 
+// contextFields declares those of brokerFields that mq.SetAllContext lets a put set.
+func contextFields(m *mq.Message, c *pack.Codec) {
+	pack.String(c, 1, &m.UserIdentifier)
+	pack.String(c, 2, &m.PutApplName)
+	timeField(c, 3, &m.PutTime)
+	pack.String(c, 4, &m.Topic)
+	pack.Bool(c, 5, &m.Retained)
+	PackDeadLetter(c, 6, &m.DeadLetter)
+}
+
 // PackTransmission declares the fields of a transmission header.
 func PackTransmission(h *mq.Transmission, c *pack.Codec) {
 	pack.String(c, 1, &h.Queue)

@@ -63,6 +63,8 @@ type Put struct {
 	// nothing is stored, and the Answer has Duplicate and the first MsgID.
 	Key  string
 	QMgr string // with Queue, as in Open
+	// SetContext keeps the Message's context, through a handle with mq.SetAllContext.
+	SetContext bool
 }
 
 // Match narrows a get, consumer or browse. A zero id matches any.
@@ -215,6 +217,11 @@ func (p *Put) fields(c *pack.Codec) {
 	pack.Bool(c, 7, &p.Retain)
 	pack.String(c, 8, &p.Key)
 	pack.String(c, 9, &p.QMgr)
+	pack.Record(c, 10, p.SetContext, func(c *pack.Codec) {
+		if contextFields(&p.Message, c); c.Decoding() {
+			p.SetContext = true
+		}
+	})
 }
 
 // Pack declares the match as a field of a record.

@@ -81,7 +81,10 @@ func authorityFor(options mq.OpenOptions) (wanted attr.Authority) {
 	for _, rule := range []struct {
 		options   mq.OpenOptions
 		authority attr.Authority
-	}{{anyInput, attr.MayGet}, {mq.Browse, attr.MayBrowse}, {mq.Output, attr.MayPut}, {mq.Inquire, attr.MayInquire}} {
+	}{
+		{anyInput, attr.MayGet}, {mq.Browse, attr.MayBrowse}, {mq.Output, attr.MayPut}, {mq.Inquire, attr.MayInquire},
+		{mq.SetAllContext, attr.MaySetAll},
+	} {
 		if options&rule.options != 0 {
 			wanted |= rule.authority
 		}
@@ -107,7 +110,7 @@ func (m *Machine) needOnTarget(who identity, qm *qmgr, wanted attr.Authority, to
 		return m.needOnQueue(who, qm, wanted, to)
 	}
 	topic, refused := qm.resolveTopic(t)
-	return cmp.Or(refused, qm.needOnTopic(who, attr.MayPublish, topic))
+	return cmp.Or(refused, qm.needOnTopic(who, attr.MayPublish|wanted&attr.MaySetAll, topic))
 }
 
 // needOnQueue checks the first name on the way, as IBM does. Another queue manager's

@@ -13,7 +13,7 @@ import (
 const (
 	anyInput     = mq.Input | mq.InputShared | mq.InputExclusive
 	anyAccess    = anyInput | mq.Browse | mq.Output | mq.Inquire
-	knownOptions = anyAccess | mq.StopAtRefusal
+	knownOptions = anyAccess | mq.StopAtRefusal | mq.SetAllContext
 )
 
 // handle is a connection's use of a queue, a topic, a subscription or a channel.

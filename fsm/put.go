@@ -121,7 +121,14 @@ func (m *Machine) putRoute(c *connection, cmd *commands.Put) (*route, *refusal) 
 // putRecord builds the message that a put would store.
 func (m *Machine) putRecord(c *connection, rt *route, cmd *commands.Put, last commands.Extent) (record, *refusal) {
 	msg := &cmd.Message
-	r, refused := m.newRecord(c, msg, cmd.Chunks, last, nil)
+	var header *mq.DeadLetter
+	if cmd.SetContext {
+		if h := c.handles[cmd.Handle]; h == nil || h.options&mq.SetAllContext == 0 {
+			return record{}, &refusal{Reason: mq.OptionsError, Object: rt.name()}
+		}
+		header = msg.DeadLetter
+	}
+	r, refused := m.newRecord(c, msg, cmd.Chunks, last, header)
 	priority, persistentByDefault := rt.defaults(c.qmgr)
 	if r.shared = c.share(msg); !msg.Priority.IsSet() {
 		r.priority = priority
@@ -129,7 +136,21 @@ func (m *Machine) putRecord(c *connection, rt *route, cmd *commands.Put, last co
 	if msg.Persistence == mq.PersistenceAsQueue && persistentByDefault {
 		r.flags |= persistent
 	}
+	if cmd.SetContext {
+		r.keepContext(r.shared.Value(), msg)
+	}
 	return r, refused
+}
+
+// keepContext gives the record the descriptor d, with the context that msg came with.
+func (r *record) keepContext(d descriptor, msg *mq.Message) {
+	d.user, d.app, d.topic = msg.UserIdentifier, msg.PutApplName, msg.Topic
+	if r.shared = unique.Make(d); msg.Retained {
+		r.flags |= retained
+	}
+	if !msg.PutTime.IsZero() {
+		r.putWall = msg.PutTime.UnixNano()
+	}
 }
 
 // newRecord builds all of a message but its descriptor.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"time"
-	"unique"
 
 	"raftmq/commands"
 	"raftmq/internal/attr"
@@ -162,15 +161,9 @@ func (m *Machine) transferredRecord(c *connection, cmd *commands.Transfer, last 
 	}
 	r, refused := m.newRecord(c, msg, cmd.Chunks, last, msg.DeadLetter)
 	d := describe(msg)
-	d.idPrefix = c.qmgr.idPrefix
-	d.user, d.app, d.topic, d.transmission = msg.UserIdentifier, msg.PutApplName, msg.Topic, *msg.Transmission
-	r.shared, r.flags, r.expires = unique.Make(d), r.flags|inTransit, m.expiresAfter(msg.Expiry)
-	if msg.Retained {
-		r.flags |= retained
-	}
-	if !msg.PutTime.IsZero() {
-		r.putWall = msg.PutTime.UnixNano()
-	}
+	d.idPrefix, d.transmission = c.qmgr.idPrefix, *msg.Transmission
+	r.flags, r.expires = r.flags|inTransit, m.expiresAfter(msg.Expiry)
+	r.keepContext(d, msg)
 	return r, refused
 }
 

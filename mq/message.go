@@ -47,7 +47,7 @@ type Message struct {
 	ApplIdentityData string // up to 32 bytes
 	ApplOriginData   string // up to 4 bytes
 
-	// The queue manager sets these, and a put ignores them.
+	// The queue manager sets these, and a put ignores them, but see SetAllContext.
 	BackoutCount   int
 	UserIdentifier string
 	PutApplType    int32

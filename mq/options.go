@@ -13,6 +13,10 @@ const (
 	Output         OpenOptions = 0x10
 	Inquire        OpenOptions = 0x20
 
+	// SetAllContext makes puts through the handle keep the message's UserIdentifier,
+	// PutApplName, PutTime, Topic, Retained and DeadLetter. It needs SETALL authority.
+	SetAllContext OpenOptions = 0x800
+
 	// StopAtRefusal makes the first refused put through the handle refuse all
 	// later ones, with BackedOut, so that a pipeline never leaves a gap.
 	StopAtRefusal OpenOptions = 1 << 30

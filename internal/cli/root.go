@@ -77,7 +77,7 @@ func rootCommand() *cobra.Command {
 	group(groupRun, "Run a cluster:", serveCommand(), devCommand(), demoCommand(), qmgrCommand(), userCommand(),
 		certsCommand(), membersCommand(), backupCommand(), restoreCommand())
 	group(groupUse, "Use it:", mqscCommand(), putCommand(), getCommand(), browseCommand(),
-		pubCommand(), subCommand(), requestCommand(), replyCommand(), moveCommand())
+		pubCommand(), subCommand(), requestCommand(), replyCommand(), moveCommand(), exportCommand(), importCommand())
 	group(groupInspect, "Look into it:", statusCommand(), auditCommand(), benchCommand())
 	group(groupIBM, "IBM MQ's programs, which also run through a link of that name:")
 	return root

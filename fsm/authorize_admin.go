@@ -54,6 +54,9 @@ func (qm *qmgr) authorizeVerb(who identity, command commands.AdminCommand) *refu
 	case *commands.Alter, *commands.Refresh, *commands.Suspend, *commands.Resume:
 		return qm.needOnObject(who, attr.MayChange, admin.Type, admin.Name)
 	case *commands.Delete:
+		if classOf(admin.Type) == attr.AuthInfoClass && qm.is(attr.ConnectionAuth, admin.Name) {
+			return needAdmin(who, "deleting what CONNAUTH names")
+		}
 		return qm.needOnObject(who, attr.MayDelete, admin.Type, admin.Name)
 	case *commands.Clear:
 		return qm.needOnObject(who, attr.MayClear, admin.Type, admin.Name)

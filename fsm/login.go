@@ -2,9 +2,7 @@ package fsm
 
 import (
 	"cmp"
-	"crypto/tls"
 	"net/netip"
-	"strings"
 
 	"raftmq/commands"
 	"raftmq/internal/attr"
@@ -164,7 +162,7 @@ func (ch *channel) checkSocket(origin *commands.Origin) *refusal {
 	switch obstacle := ch.obstacle(cipher != ""); {
 	case obstacle != "":
 		return refuse(mq.NotAuthorized, commands.CauseExit, obstacle)
-	case cipher != "" && origin.TLS < leastTLS(cipher):
+	case cipher != "" && origin.TLS < attr.LeastTLS(cipher):
 		return refuse(mq.TLSError, commands.CauseChannel, cipher)
 	case cipher != "" && ch.is(attr.ClientAuth, "REQUIRED") && origin.Subject == "":
 		return refuse(mq.TLSError, commands.CauseRequired, "")
@@ -172,13 +170,6 @@ func (ch *channel) checkSocket(origin *commands.Origin) *refusal {
 		return refuse(mq.NotAuthorized, commands.CausePeerName, origin.Subject)
 	}
 	return nil
-}
-
-func leastTLS(cipherSpec string) uint16 {
-	if strings.Contains(cipherSpec, "TLS13") || strings.HasPrefix(cipherSpec, "TLS_AES_") || strings.HasPrefix(cipherSpec, "TLS_CHACHA20_") {
-		return tls.VersionTLS13
-	}
-	return tls.VersionTLS12
 }
 
 // admitPartner returns the user that a receiver puts as, or "" if it is trusted.

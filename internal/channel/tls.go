@@ -3,8 +3,8 @@ package channel
 import (
 	"crypto/tls"
 	"fmt"
-	"strings"
 
+	"raftmq/internal/attr"
 	"raftmq/internal/pattern"
 	"raftmq/internal/wire"
 	"raftmq/mq"
@@ -34,7 +34,7 @@ func (m *mover) dialer() (wire.Dialer, error) {
 			"the channel has SSLCIPH(%s), but the leading node has no certificate: start each node with --tls", s.CipherSpec)}
 	}
 	config := m.tls().Clone()
-	config.MinVersion = max(config.MinVersion, leastVersion(s.CipherSpec))
+	config.MinVersion = max(config.MinVersion, attr.LeastTLS(s.CipherSpec))
 	if s.PeerName != "" {
 		// This runs after the chain and the host's name have been verified.
 		config.VerifyConnection = func(state tls.ConnectionState) error {
@@ -46,12 +46,4 @@ func (m *mover) dialer() (wire.Dialer, error) {
 		}
 	}
 	return wire.Dialer{TLS: config}, nil
-}
-
-// leastVersion is all that a CipherSpec decides. Go chooses the suite.
-func leastVersion(cipherSpec string) uint16 {
-	if strings.Contains(cipherSpec, "TLS13") || strings.HasPrefix(cipherSpec, "TLS_AES_") || strings.HasPrefix(cipherSpec, "TLS_CHACHA20_") {
-		return tls.VersionTLS13
-	}
-	return tls.VersionTLS12
 }

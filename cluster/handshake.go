@@ -108,7 +108,7 @@ func (n *Node) dialAt(ctx context.Context, address string, h hello) (net.Conn, *
 	}
 	keep := context.AfterFunc(ctx, func() { socket.Close() })
 	var a answer
-	conn, err := n.port.secureDialled(ctx, socket)
+	conn, err := n.secureDialled(ctx, socket)
 	if err == nil {
 		err = writeHandshake(conn, h)
 	}

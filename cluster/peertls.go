@@ -19,11 +19,11 @@ const (
 var errSpeaksTLS = errors.New("the other end speaks TLS, and this node has no --tls")
 
 // secureDialled returns the socket itself if the cluster does without TLS.
-func (p *peerPort) secureDialled(ctx context.Context, conn net.Conn) (net.Conn, error) {
-	if p.tls == nil {
+func (n *Node) secureDialled(ctx context.Context, conn net.Conn) (net.Conn, error) {
+	if n.config.TLS == nil {
 		return conn, nil
 	}
-	secured := tls.Client(conn, p.tls())
+	secured := tls.Client(conn, n.config.TLS())
 	err := secured.HandshakeContext(ctx)
 	if errors.As(err, new(tls.RecordHeaderError)) {
 		err = errors.New("its peer port does not speak TLS; give every node --tls")

@@ -239,7 +239,7 @@ var networkRows = []Def{
 
 	// Queue manager clusters.
 	{ID: Cluster, Keyword: "CLUSTER", On: []Type{QLocal, QAlias, QRemote, Topic, TopicStatus, ClusterSender, ClusterReceiver, ClusterQMgr, ClusterQueue}, Kind: Name, Guarded: true},
-	{ID: Repository, Keyword: "REPOS", On: qmgr, Kind: Name},
+	{ID: Repository, Keyword: "REPOS", On: qmgr, Kind: Name, Guarded: true},
 	{ID: DefBind, Keyword: "DEFBIND", On: advertised, Kind: Choice, Words: []string{"OPEN", "NOTFIXED", "GROUP"}, Default: Word("OPEN")},
 	{ID: WorkloadUseQueue, Keyword: "CLWLUSEQ", On: local, Kind: Choice, Words: []string{"QMGR", "LOCAL", "ANY"}, Default: Word("QMGR")},
 	{ID: WorkloadUseQueue, Keyword: "CLWLUSEQ", On: qmgr, Kind: Choice, Words: []string{"LOCAL", "ANY"}, Default: Word("LOCAL")},

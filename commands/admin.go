@@ -54,6 +54,8 @@ type Define struct {
 	Settings attr.Settings
 	Like     string // blank for the type's SYSTEM.DEFAULT object
 	Replace  bool
+	// Force creates a subscription that its topic or its destination would refuse now.
+	Force bool
 }
 
 // Alter changes the attributes that it names.
@@ -196,6 +198,7 @@ func (d *Define) fields(c *pack.Codec) {
 	d.Settings.Pack(c, 8)
 	pack.String(c, 9, &d.Like)
 	pack.Bool(c, 10, &d.Replace)
+	pack.Bool(c, 15, &d.Force)
 }
 
 func (a *Alter) fields(c *pack.Codec) {

@@ -231,6 +231,9 @@ func (m *Machine) define(by actor, f family, cmd *commands.Define) (change, *ref
 	if refused := m.authorizeDefinition(by, &cmd.Admin, nil, &o); refused != nil {
 		return nil, refused
 	}
+	if cmd.Force && cmd.Type == attr.Sub {
+		f = subFamily{force: true}
+	}
 	create, refused := f.create(m, by, o)
 	return m.announced(by, create, nil, &o), refused
 }

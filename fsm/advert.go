@@ -189,11 +189,15 @@ func (m *Machine) provideTransmissionQueue(ch *channel) {
 	if _, exists := ch.qmgr.queues.Get(ch.transmissionQueue()); exists {
 		return
 	}
-	settings := clusterTransmissionSettings
-	if template, _ := ch.qmgr.queues.Get(clusterTransmissionTemplate); template != nil && template.transmits {
-		settings = template.settings
+	m.addQueue(ch.qmgr, queueState{object: m.newObject(attr.QLocal, ch.transmissionQueue(), ch.qmgr.providedSettings())})
+}
+
+// providedSettings are those of a transmission queue that is made for a cluster sender.
+func (qm *qmgr) providedSettings() attr.Settings {
+	if template, _ := qm.queues.Get(clusterTransmissionTemplate); template != nil && template.transmits {
+		return template.settings
 	}
-	m.addQueue(ch.qmgr, queueState{object: m.newObject(attr.QLocal, ch.transmissionQueue(), attr.Settings{}.With(attr.QLocal, settings))})
+	return attr.Settings{}.With(attr.QLocal, clusterTransmissionSettings)
 }
 
 // removeMember is RESET CLUSTER. The member is recorded as having left, which a

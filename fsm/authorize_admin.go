@@ -96,6 +96,9 @@ func (qm *qmgr) authorizeDefine(who identity, cmd *commands.Define) *refusal {
 	if f == nil {
 		return needAdmin(who, "the command define")
 	}
+	if cmd.Force {
+		return needAdmin(who, "DEFINE with FORCE")
+	}
 	var refused *refusal
 	if existing, _ := f.find(qm, cmd.Name); existing != nil && cmd.Replace {
 		refused = qm.needOnObject(who, attr.MayChange, cmd.Type, cmd.Name)

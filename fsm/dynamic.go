@@ -25,16 +25,21 @@ func (model *queue) dynamicKind() commands.Dynamic {
 	return commands.Temporary
 }
 
-// dynamicQueue returns a local queue with a model's attributes, for the caller to add.
-func (m *Machine) dynamicQueue(model *queue, pattern string, kind commands.Dynamic) (*queueState, *refusal) {
-	qm := model.qmgr
+// dynamicSettings are those of a queue that the model makes.
+func (model *queue) dynamicSettings() attr.Settings {
 	var inherited attr.Settings
 	for _, def := range attr.QLocal.Attrs() {
 		if !def.ReadOnly && model.typ.Attr(def.ID) != nil && model.get(def.ID) != def.Default {
 			inherited = append(inherited, attr.Setting{ID: def.ID, Value: model.get(def.ID)})
 		}
 	}
-	o := m.newObject(attr.QLocal, cmp.Or(pattern, defaultDynamicName), attr.Settings{}.With(attr.QLocal, inherited))
+	return attr.Settings{}.With(attr.QLocal, inherited)
+}
+
+// dynamicQueue returns a local queue with a model's attributes, for the caller to add.
+func (m *Machine) dynamicQueue(model *queue, pattern string, kind commands.Dynamic) (*queueState, *refusal) {
+	qm := model.qmgr
+	o := m.newObject(attr.QLocal, cmp.Or(pattern, defaultDynamicName), model.dynamicSettings())
 	if prefix, generated := strings.CutSuffix(o.name, "*"); generated {
 		o.name = fmt.Sprintf("%s%0*X", prefix, suffixDigits, o.id)
 	}

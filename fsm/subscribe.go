@@ -70,7 +70,7 @@ func (m *Machine) subscribeAnew(h *handle, name string, cmd *commands.Subscribe)
 	if _, taken := qm.subs.Get(sub.name); taken {
 		return nil, &refusal{Reason: mq.SubscriptionAlreadyExists, Object: sub.name}
 	}
-	managed, refused := m.checkSubscription(sub)
+	managed, refused := m.checkSubscription(sub, false)
 	if refused == nil && managed == nil {
 		refused = m.openDestination(h, address{queue: cmd.Destination})
 	}

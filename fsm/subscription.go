@@ -103,36 +103,65 @@ func (m *Machine) setListed(sub *subscription, listed bool) {
 }
 
 // checkSubscription checks a new subscription, and returns its managed queue if it is to have one.
-func (m *Machine) checkSubscription(sub *subscription) (managed *queueState, refused *refusal) {
+// With force it may begin in any state that later changes could have left it in.
+func (m *Machine) checkSubscription(sub *subscription, force bool) (managed *queueState, refused *refusal) {
 	qm := sub.qmgr
-	sub.topic, refused = qm.resolveTopic(commands.Topic{Object: sub.get(attr.TopicObject).Text, String: topicString(&sub.object)})
-	if refused := cmp.Or(refused, sub.compile()); refused != nil {
+	sub.topic, refused = qm.resolveTopic(sub.askedTopic())
+	switch refused := cmp.Or(refused, sub.compile()); {
+	case refused != nil:
 		return nil, refused
-	}
-	lineage := qm.lineage(sub.pattern.Root())
-	switch {
 	case sub.name == "" || len(sub.name) > attr.MaxLongText:
 		return nil, &refusal{Reason: mq.SubscriptionNameError}
 	case qm.subs.Len() >= maxObjects:
 		return nil, tooManyObjects(maxObjects)
-	case qm.pubSubDisabled:
-		return nil, &refusal{Reason: mq.PubSubInhibited, Object: qm.name}
-	case lineage.get(attr.Subscribe) == attr.Disabled:
-		return nil, &refusal{Reason: mq.SubscribeInhibited, Object: sub.topic}
-	case sub.durable && lineage.get(attr.DurableSubs) == attr.No:
-		return nil, &refusal{Reason: mq.DurabilityNotAllowed, Object: sub.topic}
-	case !sub.is(attr.DestinationClass, "MANAGED"):
-		return nil, m.checkDestination(sub, destinationOf(&sub.object))
 	}
-	modelName, pattern, kind := lineage.get(attr.NonDurableModel).Text, "SYSTEM.MANAGED.NDURABLE.*", commands.Temporary
+	isManaged := sub.is(attr.DestinationClass, "MANAGED")
+	if !force || !isManaged && destinationOf(&sub.object).queue == "" {
+		refused = m.checkSurroundings(sub)
+	}
+	if refused != nil || !isManaged {
+		return nil, refused
+	}
+	model, _ := sub.managedModel()
 	if sub.durable {
-		modelName, pattern, kind = lineage.get(attr.DurableModel).Text, "SYSTEM.MANAGED.DURABLE.*", commands.Permanent
+		return m.dynamicQueue(model, "SYSTEM.MANAGED.DURABLE.*", commands.Permanent)
 	}
-	model, _ := qm.queues.Get(modelName)
-	if model == nil || model.typ != attr.QModel {
-		return nil, &refusal{Reason: mq.InvalidDestination, Cause: commands.CauseNoModel, Object: modelName}
+	return m.dynamicQueue(model, "SYSTEM.MANAGED.NDURABLE.*", commands.Temporary)
+}
+
+func (sub *subscription) askedTopic() commands.Topic {
+	return commands.Topic{Object: sub.get(attr.TopicObject).Text, String: topicString(&sub.object)}
+}
+
+// checkSurroundings checks what a new subscription needs of other objects.
+func (m *Machine) checkSurroundings(sub *subscription) *refusal {
+	switch lineage := sub.qmgr.lineage(sub.pattern.Root()); {
+	case sub.qmgr.pubSubDisabled:
+		return &refusal{Reason: mq.PubSubInhibited, Object: sub.qmgr.name}
+	case lineage.get(attr.Subscribe) == attr.Disabled:
+		return &refusal{Reason: mq.SubscribeInhibited, Object: sub.topic}
+	case sub.durable && lineage.get(attr.DurableSubs) == attr.No:
+		return &refusal{Reason: mq.DurabilityNotAllowed, Object: sub.topic}
+	case !sub.is(attr.DestinationClass, "MANAGED"):
+		return m.checkDestination(sub, destinationOf(&sub.object))
 	}
-	return m.dynamicQueue(model, pattern, kind)
+	_, refused := sub.managedModel()
+	return refused
+}
+
+// managedModel returns the model that the topic names for the subscription's queue.
+// Beside a refusal it returns the default model, which always exists.
+func (sub *subscription) managedModel() (*queue, *refusal) {
+	id := attr.NonDurableModel
+	if sub.durable {
+		id = attr.DurableModel
+	}
+	name := sub.qmgr.lineage(sub.pattern.Root()).get(id).Text
+	if model, _ := sub.qmgr.queues.Get(name); model != nil && model.typ == attr.QModel {
+		return model, nil
+	}
+	model, _ := sub.qmgr.queues.Get(defaultObjects[attr.QModel])
+	return model, &refusal{Reason: mq.InvalidDestination, Cause: commands.CauseNoModel, Object: name}
 }
 
 func destinationOf(sub *object) address {
@@ -178,7 +207,7 @@ func (m *Machine) dropSubscription(sub *subscription) {
 }
 
 // subFamily administers subscriptions. Those that MQSC defines are durable.
-type subFamily struct{}
+type subFamily struct{ force bool }
 
 func (subFamily) find(qm *qmgr, name string) (*object, *refusal) {
 	sub, refused := find(&qm.subs, name)
@@ -188,9 +217,9 @@ func (subFamily) find(qm *qmgr, name string) (*object, *refusal) {
 	return &sub.object, nil
 }
 
-func (subFamily) create(m *Machine, by actor, o object) (change, *refusal) {
+func (f subFamily) create(m *Machine, by actor, o object) (change, *refusal) {
 	sub := &subscription{qmgr: by.qmgr, subscriptionState: subscriptionState{object: o, durable: true}}
-	managed, refused := m.checkSubscription(sub)
+	managed, refused := m.checkSubscription(sub, f.force)
 	return func() {
 		m.createSubscription(by.conn, sub, managed)
 		m.sendRetained(by.conn, sub)

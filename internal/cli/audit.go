@@ -53,6 +53,8 @@ type auditSource struct {
 	data string
 	// writes means that --server is also where messages go, so it may stand beside --data.
 	writes bool
+	// textOnly means that there is no --json.
+	textOnly bool
 
 	cmd      *cobra.Command
 	out      *bufio.Writer
@@ -75,7 +77,9 @@ func (s *auditSource) command(run func(context.Context, []string) error, cmd *co
 	flags := cmd.Flags()
 	flags.Var(textValue{&s.data}, "data", "read the history in this data or backup `folder`, not a node's")
 	flags.DurationVar(&s.timeout, "timeout", defaultTimeout, "give up when no node has answered for this long")
-	flags.BoolVar(&s.json, "json", false, "print a JSON object a line")
+	if !s.textOnly {
+		flags.BoolVar(&s.json, "json", false, "print a JSON object a line")
+	}
 	if !s.writes {
 		cmd.MarkFlagsMutuallyExclusive("data", "server")
 	}

@@ -27,7 +27,7 @@ const (
 func ibmCommands() []*cobra.Command {
 	return []*cobra.Command{
 		scriptCommand("runmqsc"), amqsputCommand(), amqsgetCommand(), amqsbcgCommand(),
-		amqspubCommand(), amqssubCommand(), dspmqCommand(), setmqautCommand(), dspmqautCommand(),
+		amqspubCommand(), amqssubCommand(), dspmqCommand(), setmqautCommand(), dspmqautCommand(), dmpmqcfgCommand(),
 	}
 }
 

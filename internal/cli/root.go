@@ -78,7 +78,7 @@ func rootCommand() *cobra.Command {
 		certsCommand(), membersCommand(), backupCommand(), restoreCommand())
 	group(groupUse, "Use it:", mqscCommand(), putCommand(), getCommand(), browseCommand(),
 		pubCommand(), subCommand(), requestCommand(), replyCommand(), moveCommand(), exportCommand(), importCommand())
-	group(groupInspect, "Look into it:", statusCommand(), auditCommand(), benchCommand())
+	group(groupInspect, "Look into it:", statusCommand(), dumpCommand(), auditCommand(), benchCommand())
 	group(groupIBM, "IBM MQ's programs, which also run through a link of that name:")
 	return root
 }

@@ -86,7 +86,11 @@ func beginDefine(t attr.Type) draft {
 	c := &commands.Define{}
 	like := *objects[t].name
 	like.Keyword = "LIKE"
-	return draft{command: c, rules: append(settingRules(t, &c.Settings),
+	rules := settingRules(t, &c.Settings)
+	if t == attr.Sub {
+		rules = append(rules, flagRule(&c.Force, "FORCE"))
+	}
+	return draft{command: c, rules: append(rules,
 		flagRule(&c.Replace, "REPLACE", "NOREPLACE"),
 		rule{Def: &like, set: func(v attr.Value) { c.Like = v.Text }},
 	)}

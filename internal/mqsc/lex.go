@@ -97,6 +97,9 @@ func (l *lexer) token() (token, *commands.Refusal) {
 		}
 		return l.take(endToken, 0, ""), nil
 	default:
+		if startsHex(rest) {
+			return l.hexText(rest)
+		}
 		return l.word(rest)
 	}
 }

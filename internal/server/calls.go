@@ -29,6 +29,8 @@ func calls(node *cluster.Node, dataDir string) map[string]native.Call {
 		wire.CallAuditAt:     auditCall(a, audit.Source.At),
 		wire.CallAuditBrowse: auditCall(a, audit.Source.Browse),
 		wire.CallAuditChoose: auditCall(a, audit.Source.Choose),
+		wire.CallAuditDump:   auditCall(a, audit.Source.Dump),
+		wire.CallDump:        dumpCall(node),
 		wire.CallAuditVerify: {For: native.Verifiers, Serve: a.bounded(answer(a, a.verify)), Describe: describe[audit.VerifyOptions]},
 		wire.CallMembers:     {For: native.MemberChangers, Serve: o.members, Describe: describe[wire.MemberChange]},
 		wire.CallBackup:      {For: native.BackupTakers, Serve: o.backup},

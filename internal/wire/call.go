@@ -22,6 +22,8 @@ const (
 	CallAuditChoose = "audit-choose" // takes audit.ChooseOptions, and answers each audit.Chosen
 	CallAuditAt     = "audit-at"     // takes audit.AtRequest, and answers one audit.Moment
 	CallAuditVerify = "audit-verify" // takes audit.VerifyOptions, and answers one audit.Report
+	CallAuditDump   = "audit-dump"   // takes audit.DumpRequest, and answers each dump.Part
+	CallDump        = "dump"         // takes dump.Options, and answers each dump.Part
 	CallHeap        = "heap"         // collects garbage, and answers one Heap
 	CallUsage       = "usage"        // answers one Usage, and costs next to nothing
 )

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"raftmq/fsm"
 	"raftmq/internal/wire"
 )
 
@@ -34,6 +35,8 @@ type Request struct {
 	Emit func(item any) error
 	// MayRead is the caller's fsm.Caller.MayRead.
 	MayRead func(qmgr, queue, topic string) bool
+	// Caller is nil only on a node that has no state.
+	Caller *fsm.Caller
 }
 
 func (s *socket) call(ctx context.Context, login wire.Login) error {
@@ -69,7 +72,7 @@ func (c *caller) answer(ctx context.Context, request *wire.CallRequest) error {
 		return err
 	}
 	go c.review(ctx, call.For, end)
-	err := call.Serve(ctx, Request{Args: json.RawMessage(request.Args), MayRead: c.mayRead, Emit: func(item any) error {
+	err := call.Serve(ctx, Request{Args: json.RawMessage(request.Args), MayRead: c.mayRead, Caller: c.permitted.Load(), Emit: func(item any) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}

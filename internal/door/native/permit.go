@@ -34,6 +34,7 @@ const (
 	Verifiers // auditors too, but not on record, which would move the head that they verify
 	BackupTakers
 	MemberChangers
+	Displayers // any login, on record; the call itself asks what Request.Caller may see
 )
 
 type rule struct {
@@ -49,6 +50,7 @@ var rules = map[Access]rule{
 	Verifiers:      {wanted: attr.MayAudit},
 	BackupTakers:   {wanted: attr.MayBackUp, recorded: true},
 	MemberChangers: {wanted: attr.MayChangeMembers, recorded: true, atLeader: true},
+	Displayers:     {recorded: true},
 }
 
 // caller is the client of a call. This node's own state judges it, so that calls

@@ -125,10 +125,13 @@ func (qm *qmgr) deletions() {
 }
 
 func (qm *qmgr) delete(d *fsm.Definition, disposition string) {
-	if !isQueue(d.Type) {
-		disposition = ""
+	which := ""
+	if isQueue(d.Type) {
+		which = dispositionParameter(disposition)
+	} else if d.Type == attr.ClientConn {
+		which = "CHLTABLE(CLNTTBL)"
 	}
-	qm.line("DELETE "+named(d), qm.scope, dispositionParameter(disposition), "IGNSTATE(YES)")
+	qm.line("DELETE "+named(d), qm.scope, which, "IGNSTATE(YES)")
 }
 
 func (qm *qmgr) templates() { qm.defineEach(isTemplate) }
@@ -161,7 +164,10 @@ func (qm *qmgr) defineEach(chosen func(*fsm.Definition) bool) {
 
 // bases are what a type's template may hold when a definition is loaded.
 func (qm *qmgr) bases(t attr.Type) []attr.Settings {
-	return []attr.Settings{qm.system[key{t, fsm.Template(t)}].Settings, qm.template[t]}
+	if initial := qm.system[key{t, fsm.Template(t)}]; initial != nil {
+		return []attr.Settings{initial.Settings, qm.template[t]}
+	}
+	return nil
 }
 
 func (qm *qmgr) itself() {

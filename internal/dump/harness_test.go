@@ -137,7 +137,7 @@ func withoutIDs(o mq.Object, generated []string) (words []string) {
 
 func definable() (types []attr.Type) {
 	for _, t := range attr.Types {
-		if fsm.Template(t.Type) != "" {
+		if t.Members == nil && t.Type != attr.QMgr && t.Type != attr.ChannelRule && t.Type.Attr(attr.AlteredDate) != nil {
 			types = append(types, t.Type)
 		}
 	}

@@ -90,6 +90,8 @@ func (g generator) object() string {
 		name, verb = fsm.Template(t), "ALTER"
 	case g.rarely(10):
 		t, name = system.Type, system.Name
+	case t == attr.BufferPool || t == attr.PageSet:
+		name = pick(g, "0", "7")
 	case t == attr.Sub && g.rarely(2):
 		name = g.text(attr.MaxLongText)
 	}

@@ -18,6 +18,7 @@ import (
 // Why a command needs no authority of its own.
 const (
 	byHandle     = "it needs a handle, which only an open that was allowed gives"
+	byStage      = "it needs a script, which only a stage that was allowed begins, and each command is judged again"
 	ownBusiness  = "it touches only what its own connection holds"
 	leaderMakes  = "no client can send it"
 	doorConverts = "it is tried as each of the commands that it becomes"
@@ -72,6 +73,10 @@ var authorityRules = map[commands.Kind]rule{
 		&commands.ChangeUser{UserChange: commands.UserChange{Name: "new"}},
 		&commands.ChangeUser{UserChange: commands.UserChange{Action: commands.AlterUser, Name: "eve", SetGroups: true, Groups: []string{"mqm"}}},
 		&commands.ChangeUser{UserChange: commands.UserChange{Action: commands.RemoveUser, Name: "eve"}}),
+
+	commands.KindStage:       attempts(&commands.Stage{Text: "DEFINE QLOCAL(NEW)"}, &commands.Stage{Text: "DISPLAY QMGR"}),
+	commands.KindOfferScript: attempts(&commands.OfferScript{Name: "a", Version: "1"}),
+	commands.KindRunScript:   {exempt: byStage}, commands.KindPlanScript: {exempt: byStage},
 
 	commands.KindCreateQueueManager: attempts(&commands.CreateQueueManager{Name: "QM2"}),
 	commands.KindDeleteQueueManager: attempts(&commands.DeleteQueueManager{Name: "QM1", Force: true}),

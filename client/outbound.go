@@ -67,6 +67,7 @@ type outbound struct {
 	inFlight      [lanes]int
 	inFlightBytes int
 	room          chan struct{} // made by a caller that waits for the window
+	scriptEnded   chan struct{} // non-nil while a caller is using the connection's script
 
 	slab      []byte
 	slabBytes int

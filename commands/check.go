@@ -69,6 +69,10 @@ func Check(cmd Command) *Refusal {
 		if cmd.As > Release || cmd.As != Accept && cmd.UOW != 0 {
 			return Refusef(mq.OptionsError, "a delivery is accepted, failed or released, and only accepted in a unit of work")
 		}
+	case *Stage:
+		return Check(&MQSC{Text: cmd.Text})
+	case *OfferScript:
+		return checkOffer(cmd)
 	case *MQSC:
 		if size := max(len(cmd.Text), len(cmd.After)); size > MaxMQSCBytes {
 			return Refusef(mq.SyntaxError, "the command has %d bytes, and the limit is %d", size, MaxMQSCBytes)

@@ -75,6 +75,10 @@ const (
 	KindSetChannelRule     Kind = 51
 	KindRefresh            Kind = 52
 	KindCalled             Kind = 53
+	KindStage              Kind = 60
+	KindRunScript          Kind = 61
+	KindPlanScript         Kind = 62
+	KindOfferScript        Kind = 63
 )
 
 type traits uint8
@@ -153,6 +157,10 @@ var kinds = [256]kindInfo{
 	KindSetChannelRule:     kind[SetChannelRule]("set-chlauth", sequenced),
 	KindRefresh:            kind[Refresh]("refresh", sequenced),
 	KindCalled:             kind[Called]("call", 0),
+	KindStage:              kind[Stage]("stage", fromClient|sequenced),
+	KindRunScript:          kind[RunScript]("run-script", fromClient|sequenced),
+	KindPlanScript:         kind[PlanScript]("plan-script", fromClient|read),
+	KindOfferScript:        kind[OfferScript]("offer-script", fromClient|sequenced),
 }
 
 func (k Kind) String() string {

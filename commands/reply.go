@@ -46,6 +46,7 @@ type Reply struct {
 
 	Channel *ChannelState // for a channel's mover
 	Advert  *Advert
+	Script  *ScriptResult
 
 	More   bool   // a read has another page
 	Cursor uint64 // the next Browse.After or Move.After
@@ -111,6 +112,7 @@ func (r *Reply) fields(c *pack.Codec) {
 	pack.Uint(c, 22, &r.Horizon)
 	pack.Pointer(c, 23, &r.Channel, (*ChannelState).Pack)
 	pack.Pointer(c, 24, &r.Advert, (*Advert).Pack)
+	pack.Pointer(c, 25, &r.Script, (*ScriptResult).Pack)
 }
 
 func (s *Stored) fields(c *pack.Codec) {

@@ -80,6 +80,15 @@ const (
 	CauseRule
 	CauseRecord
 	CauseInstances
+	CauseScriptCommands
+	CauseScriptBytes
+	CauseScriptsStaged
+	CauseScriptIncomplete
+	CauseNotInScript
+	CauseRehearsals
+	CausePlanBytes
+	CauseScriptsKept
+	CauseScriptDiverged
 )
 
 type situation struct {
@@ -92,6 +101,16 @@ const wayBackIn = "; an administrator can always get in on a node, with --server
 const fixedSentence = "{other} of {object} cannot change; delete the object and define it again"
 
 var sentences = map[situation]string{
+	{mq.ResourceProblem, CauseScriptCommands}: "the script has more than {limit} commands, the most that can be taken as one: split it",
+	{mq.ResourceProblem, CauseScriptBytes}:    "the script has more than {limit} bytes, the most that can be taken as one: split it",
+	{mq.ResourceProblem, CauseScriptsStaged}:  "too many other scripts are being sent to the cluster: try again when they have ended",
+	{mq.ResourceProblem, CauseRehearsals}:     "users who are not administrators may start {limit} scripts at once, and then one a second: try again",
+	{mq.ResourceProblem, CausePlanBytes}:      "the plan has more than {limit} bytes: split the script",
+	{mq.ResourceProblem, CauseScriptsKept}:    "the cluster already keeps track of {limit} scripts, which is the limit",
+	{mq.OptionsError, CauseScriptIncomplete}:  "the connection holds {actual} commands of the script, and not {limit}: send it again",
+	{mq.OptionsError, CauseNotInScript}:       "{object} is no change of configuration, and cannot be part of a script that runs as one command: run it apart",
+	{mq.UnexpectedError, CauseScriptDiverged}: "a fault in raftmq: this command passed its rehearsal and then failed, and the {actual} before it have been applied",
+
 	{mq.ConnectionBroken, CauseLeaseEnded}:      "the connection was silent for longer than its lease, and has been ended",
 	{mq.ConnectionBroken, CauseOutboxFull}:      "the connection left more than {limit} replies unconfirmed, and has been ended",
 	{mq.ConnectionBroken, CauseConnectionEnded}: "the connection has ended; most likely its lease ran out",

@@ -244,6 +244,9 @@ func (m *Machine) announced(by actor, apply change, before, after *object) chang
 	return func() {
 		apply()
 		m.noteConfig(by, before, after)
+		if m.forecast != nil {
+			m.forecast.note(by.qmgr, before, after)
+		}
 		if slices.ContainsFunc([]*object{before, after}, func(o *object) bool {
 			return o != nil && (o.cluster() != "" || isChannel(o.typ) || o.get(attr.Repository).Text != "")
 		}) {

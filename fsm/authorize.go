@@ -56,6 +56,10 @@ func (m *Machine) authorize(c *connection, command commands.Command) *refusal {
 		if own, _ := m.Verifier(c.proven); own != "" && cmd.Name == c.proven && cmd.Action == commands.AlterUser && !cmd.SetGroups && !cmd.NoPassword {
 			return nil
 		}
+	case *commands.Stage:
+		return m.authorizeStage(who, qm, cmd)
+	case *commands.RunScript, *commands.PlanScript:
+		return nil // each command of the script is authorised in its turn
 	case *commands.Display:
 		return nil // it leaves out what the user may not see
 	case commands.AdminCommand:

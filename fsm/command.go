@@ -109,6 +109,12 @@ func (m *Machine) performRare(c *connection, e *commands.Envelope, answer *detai
 	case commands.AdminCommand:
 		*answer = adminDetails(cmd)
 		refused = m.administer(c, cmd)
+	case *commands.Stage:
+		refused = m.stage(c, cmd, answer)
+	case *commands.RunScript:
+		refused = m.runScript(c, cmd, answer)
+	case *commands.OfferScript:
+		refused = m.offerScript(c, cmd, answer)
 	case *commands.SetUser:
 		refused = m.setUser(c, cmd)
 	case *commands.CreateQueueManager:
@@ -153,6 +159,8 @@ func (m *Machine) evaluate(c *connection, command commands.Command) (reply comma
 		reply = m.nextAdvert(c, cmd)
 	case *commands.Browse:
 		reply = m.browse(c, cmd)
+	case *commands.PlanScript:
+		reply = m.planScript(c, cmd)
 	case *commands.Inquire:
 		reply = m.inquire(c, cmd)
 	case *commands.Display:

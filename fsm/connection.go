@@ -212,6 +212,7 @@ func (m *Machine) disconnect(c *connection, seq uint64, why *refusal) {
 		m.closeHandle(c.handles[id])
 	}
 	delete(m.connections, c.id)
+	delete(m.drafts, c.id)
 	c.count(-1)
 	ended := c.describe()
 	ended.Ended = true

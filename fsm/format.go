@@ -84,6 +84,7 @@ func (n *counters) fields(c *pack.Codec) {
 	pack.Uint(c, 7, &n.firstSerial)
 	pack.Int(c, 8, &n.advertVersion)
 	pack.Uint(c, 9, &n.gossip)
+	pack.Int(c, 10, &n.rehearsed)
 }
 
 // fields takes the numbers below 16.
@@ -330,6 +331,12 @@ func (d *details) fields(c *pack.Codec) {
 	pack.Uint(c, 10, &d.moved.cursor)
 	pack.Uint(c, 11, &d.moved.horizon)
 	pack.Pointer(c, 12, &d.channel, (*commands.ChannelState).Pack)
+	pack.Pointer(c, 13, &d.script, (*commands.ScriptResult).Pack)
+}
+
+func stepFields(conn *commands.ConnID, step *commands.Stage, c *pack.Codec) {
+	pack.Uint(c, 1, conn)
+	pack.Record(c, 2, true, step.Pack)
 }
 
 func (u *uow) fields(c *pack.Codec) {

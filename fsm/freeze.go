@@ -51,6 +51,8 @@ const (
 	itemGrant        itemKind = 26
 	itemChannelRule  itemKind = 27
 	itemDefinition   itemKind = 28
+	itemStep         itemKind = 40
+	itemOffered      itemKind = 41
 	itemEnd          itemKind = 255
 )
 
@@ -63,6 +65,8 @@ type Frozen struct {
 	adverts  *btree.Map[string, *commands.Advert]
 	keys     *btree.BTreeG[*usedKey]
 	users    *btree.Map[string, *user]
+	offered  *btree.Map[string, *offered]
+	drafts   map[commands.ConnID]draft
 	// Channels and connections are small and change at every entry, so they are encoded at
 	// once. Queues may be deep, and share their pages until those change.
 	connections bytes.Buffer
@@ -87,6 +91,7 @@ type frozenQueue struct {
 // Freeze returns the present state.
 func (m *Machine) Freeze() *Frozen {
 	f := &Frozen{counters: m.counters, keys: m.keys.byHash.Copy(), masters: m.masters.Copy(), adverts: m.adverts.Copy(), users: m.users.Copy()}
+	f.offered, f.drafts = m.offered.Copy(), maps.Clone(m.drafts)
 	for _, qm := range append([]*qmgr{m.group}, m.qmgrs...) {
 		frozen := frozenQMgr{
 			qm.qmgrState, make([]frozenQueue, 0, qm.queues.Len()),
@@ -140,6 +145,14 @@ func (f *Frozen) Encode(w io.Writer) error {
 		return true
 	})
 	out.write(f.connections.Bytes())
+	for _, o := range f.offered.Values() {
+		out.item(itemOffered, o.fields)
+	}
+	for _, id := range sortedKeys(f.drafts) {
+		for _, step := range f.drafts[id].steps {
+			out.item(itemStep, func(c *pack.Codec) { stepFields(&id, step, c) })
+		}
+	}
 	out.item(itemEnd, func(*pack.Codec) {})
 	if out.err != nil {
 		return out.err

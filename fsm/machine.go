@@ -40,6 +40,8 @@ type Machine struct {
 	group       *qmgr                               // owns the shared queues, and is no queue manager
 	masters     btree.Map[string, *object]          // GROUP definitions; replaced, never changed
 	adverts     btree.Map[string, *commands.Advert] // by advertKey; replaced, never changed
+	drafts      map[commands.ConnID]draft
+	offered     btree.Map[string, *offered]
 
 	// Derived from the above, and rebuilt by Restore.
 	expiring                       *btree.BTreeG[*queue]  // by their soonest expiry
@@ -50,7 +52,9 @@ type Machine struct {
 	queueInstances, topicInstances map[string][]instance // from the adverts
 
 	keepMessages, omitEvents bool
-	omitted                  Event // takes what callers add to an event that is omitted
+	omitted                  Event     // takes what callers add to an event that is omitted
+	planned                  int64     // as rehearsed, for plans; only reads use it, so it is no part of the state
+	forecast                 *forecast // set on the shadow that makes a plan
 
 	// These last for one Apply.
 	effects  Effects
@@ -62,6 +66,9 @@ type Machine struct {
 	plan     []step
 	notices  []notice
 	noticing bool // the notices are being put
+	// scripting is set while a command of a script runs. No message may then expire to
+	// make room, since a rehearsal cannot know of that.
+	scripting bool
 }
 
 // counters is the state that belongs to no object.
@@ -76,12 +83,14 @@ type counters struct {
 	firstSerial   uint64
 	advertVersion int64  // of what this log's queue managers tell their clusters
 	gossip        uint64 // rises with that, and with each advert that is learnt
+	rehearsed     int64  // see paceRehearsal
 }
 
 // New returns the state before the first entry.
 func New() *Machine {
 	m := &Machine{
 		connections: map[commands.ConnID]*connection{},
+		drafts:      map[commands.ConnID]draft{},
 		expiring:    newTree(expiresBefore),
 		deadlines:   newTree(givesUpBefore),
 		keys:        newKeyring(),

@@ -27,6 +27,7 @@ type details struct {
 	duplicate bool
 	moved     moved
 	channel   *commands.ChannelState
+	script    *commands.ScriptResult
 }
 
 func (o *outgoing) rare() *details {
@@ -57,7 +58,7 @@ func (m *Machine) transmit(c *connection, number uint64, o *outgoing) {
 	if d := o.details; d != nil {
 		reply.Refusal, reply.Name, reply.Command, reply.Type, reply.Note = d.refusal, d.name, d.command, d.typ, d.note
 		reply.Dynamic, reply.Duplicate = d.dynamic, d.duplicate
-		reply.Channel = d.channel
+		reply.Channel, reply.Script = d.channel, d.script
 		reply.Count, reply.More, reply.Cursor, reply.Horizon = d.moved.count, d.moved.more, d.moved.cursor, d.moved.horizon
 	}
 	m.tell(c, reply)

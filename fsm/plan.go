@@ -122,7 +122,7 @@ func (m *Machine) checkRoom(q *queue, size int) *refusal {
 	// Not ==: MAXDEPTH may have been lowered. And a message whose time has come
 	// gives up its place, even if mass expiry has not reached it yet.
 	for q.depth()+q.reserved >= q.maxDepth {
-		if !m.expireOne(q) {
+		if m.scripting || !m.expireOne(q) {
 			m.noteFull(q)
 			return &refusal{Reason: mq.QueueFull, Object: q.name, Limit: int64(q.maxDepth), Actual: int64(q.depth() + q.reserved)}
 		}

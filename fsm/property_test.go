@@ -226,6 +226,8 @@ func (g *generator) envelope(id commands.ConnID) commands.Envelope {
 		e.Command = g.faultCommand(c)
 	case roll < 3 && g.secured:
 		e.Command = g.securityCommand()
+	case roll == 3 && g.rarely(2), len(g.m.drafts[id].steps) > 0 && roll > 12:
+		e.Command = g.scriptCommand(c)
 	case roll < 4:
 		e.Command = g.adminCommand()
 	case roll < 8:

@@ -29,6 +29,7 @@ type queue struct {
 	uncommittedPuts   int // copies included
 	uncommittedCopies int
 	inFlight          int // on a channel
+	phantoms          int // on a shadow, the messages that were left out of the store
 	held              int // delivered, and not yet got for good or returned
 	handles           map[*handle]struct{}
 	readers, writers  int
@@ -135,7 +136,7 @@ func (q *queue) track(k *cursor, tracked bool) {
 
 // depth is CURDEPTH. It counts uncommitted puts and what is in flight, but not
 // held messages, so a backout can lift it above MAXDEPTH.
-func (q *queue) depth() int { return q.store.count + q.uncommittedPuts + q.inFlight }
+func (q *queue) depth() int { return q.store.count + q.phantoms + q.uncommittedPuts + q.inFlight }
 
 // value returns any attribute, read-only ones too.
 func (q *queue) value(id attr.ID) attr.Value {
@@ -179,7 +180,7 @@ func (m *Machine) purge(q *queue) {
 			event.kept = &kept{m, q.store.freeze()}
 		}
 	}
-	q.store = store{}
+	q.store, q.phantoms = store{}, 0
 	m.watchExpiry(q)
 }
 

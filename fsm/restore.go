@@ -139,6 +139,13 @@ func (s *restorer) item(kind itemKind) error {
 	case itemGrant:
 		var g grant
 		return s.decode(g.fields, inQMgr, func() { s.lastQMgr.grants.set(g) })
+	case itemOffered:
+		script := new(offered)
+		return s.decode(script.fields, always, func() { s.m.offered.Set(script.key, script) })
+	case itemStep:
+		var id commands.ConnID
+		step := new(commands.Stage)
+		return s.decode(func(c *pack.Codec) { stepFields(&id, step, c) }, func() bool { return s.m.connections[id] != nil }, func() { s.m.addStep(id, step) })
 	case itemUser:
 		u := new(user)
 		return s.decode(u.fields, always, func() { s.m.users.Set(u.name, u) })

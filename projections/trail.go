@@ -124,6 +124,8 @@ func recordOf(e *commands.Envelope, outcome *fsm.Outcome) Record {
 	switch cmd := e.Command.(type) {
 	case commands.AdminCommand:
 		r.MQSC = cmd.Administered().Text
+	case *commands.Stage:
+		r.MQSC = cmd.Source()
 	case *commands.Refused:
 		// The stub stands for what the client asked.
 		r.Kind, r.MQSC = KindOf(cmd).String(), cmd.Text

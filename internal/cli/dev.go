@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"raftmq/internal/localcluster"
+	"raftmq/internal/server"
 )
 
 const (
@@ -22,6 +23,7 @@ const (
 
 func devCommand() *cobra.Command {
 	opts := localcluster.Options{SkipRemoved: true}
+	var scripts []string
 	cmd := &cobra.Command{
 		Use:   "dev",
 		Short: "Run a local cluster until Ctrl-C",
@@ -38,6 +40,12 @@ Kill a node to see a failover: it is started again after ` + restartDelay.String
 			} else if opts.Nodes == 0 {
 				return errors.New("a cluster has 1, 3 or 5 nodes, not 0")
 			}
+			if err := server.CheckScripts(scripts); err != nil {
+				return err
+			}
+			for _, path := range scripts {
+				opts.Args = append(opts.Args, "--mqsc", path)
+			}
 			ctx, stop := interruptible(cmd.Context())
 			defer stop()
 			surviveClosedPipe()
@@ -49,6 +57,7 @@ Kill a node to see a failover: it is started again after ` + restartDelay.String
 	flags.StringVar(&opts.Dir, "data", "", "keep the cluster in this `folder`, for the next run (default: a temporary one)")
 	flags.IntVar(&opts.Port, "port", firstDevPort, "first client port, or 0 for any; without this flag, busy ports are skipped")
 	flags.StringSliceVar(&opts.QueueManagers, "qmgr", nil, "`names` of a new cluster's queue managers (default QM1)")
+	flags.StringSliceVar(&scripts, "mqsc", nil, "apply the script at this `path`, or a folder's *.mqsc, as 'serve --mqsc' does")
 	return cmd
 }
 

@@ -27,6 +27,7 @@ type mqscOptions struct {
 	clientFlags
 	file                 string
 	noEcho, verify, json bool
+	atomic, plan         bool
 }
 
 func mqscCommand() *cobra.Command { return scriptCommand("mqsc") }
@@ -40,10 +41,17 @@ func scriptCommand(name string) *cobra.Command {
 
 A command that fails changes nothing, and the script goes on. The exit code is 0
 when all succeeded, 10 when some failed, and 20 when the script could not be run
-to its end.`,
+to its end.
+
+--check needs no server, and finds what is wrong in the text. --plan shows what
+each command would change, and changes nothing. --atomic applies all of the script
+or none of it. A command may have 64 KiB; with --plan or --atomic, a script may
+have 50,000 commands and 32 MiB.`,
 		Example: fmt.Sprintf(`  echo 'DEFINE QLOCAL(ORDERS) MAXDEPTH(100000)' | raftmq %[1]s
   echo 'DISPLAY QLOCAL(*) CURDEPTH' | raftmq %[1]s --json
-  raftmq %[1]s -f queues.mqsc QM1`, name),
+  raftmq %[1]s -f queues.mqsc QM1
+  raftmq %[1]s -f queues.mqsc --plan
+  raftmq %[1]s -f queues.mqsc --atomic`, name),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := o.takeArguments(cmd, args); err != nil {
 				return couldNotRun(cmd, usageError(cmd, err))
@@ -60,6 +68,10 @@ to its end.`,
 				return couldNotRun(cmd, err)
 			}
 			if failed := report.tally.SyntaxErrors + report.tally.Failed; failed > 0 {
+				if o.atomic {
+					fmt.Fprintf(os.Stderr, "%s: none of the script was applied. %s\n", programName(cmd), report.firstFailure)
+					return exitError{exitCommandFailed}
+				}
 				// The report may be long, or may not be going where anyone looks.
 				fmt.Fprintf(os.Stderr, "%s: %d of %d commands failed. %s\n", programName(cmd), failed, report.tally.Read, report.firstFailure)
 				return exitError{exitCommandFailed}
@@ -72,7 +84,9 @@ to its end.`,
 	flags := cmd.Flags()
 	flags.StringVarP(&o.file, "file", "f", "-", "read the script from this `path`; - is stdin")
 	flags.BoolVarP(&o.noEcho, "no-echo", "e", false, "do not repeat the script's lines in the report")
-	flags.BoolVarP(&o.verify, "verify", "v", false, "only check the syntax, with no server")
+	flags.BoolVarP(&o.verify, "check", "v", false, "only check the syntax, with no server")
+	flags.BoolVar(&o.plan, "plan", false, "show what the script would change, and change nothing")
+	flags.BoolVar(&o.atomic, "atomic", false, "apply all of the script or none of it")
 	flags.BoolVar(&o.json, "json", false, "print a JSON object for each command, and nothing else")
 	return cmd
 }
@@ -84,6 +98,8 @@ func couldNotRun(cmd *cobra.Command, err error) error {
 
 func (o *mqscOptions) takeArguments(cmd *cobra.Command, args []string) error {
 	switch {
+	case o.verify && (o.plan || o.atomic), o.plan && o.atomic:
+		return errors.New("give only one of --check, --plan and --atomic")
 	case len(args) > 1:
 		return fmt.Errorf("unexpected argument %q: give commands on stdin, or with -f FILE", args[1])
 	case len(args) == 0:
@@ -121,6 +137,9 @@ func (o *mqscOptions) run(ctx context.Context, program string, report *scriptRep
 		}
 		defer conn.Close() // each command has been answered or reported by then
 		report.text("Starting MQSC for queue manager " + printable(conn.QueueManager()) + ".\n\n\n")
+		if o.plan || o.atomic {
+			return o.runWhole(ctx, conn, mqsc.NewReader(input), report)
+		}
 		run.start = func(ctx context.Context, text string) mqscAnswer { return conn.MQSCAsync(ctx, text).Wait }
 	}
 	if report.err != nil {

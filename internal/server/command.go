@@ -28,7 +28,7 @@ type options struct {
 }
 
 // fromEnvironment lists the flags that a variable can set.
-var fromEnvironment = []string{"name", "data", "listen", "peers", "qmgr", "tls", "peer-tls", "insecure", "no-channels", "history", "min-free", "memory-limit", "log-level"}
+var fromEnvironment = []string{"name", "data", "listen", "peers", "qmgr", "mqsc", "tls", "peer-tls", "insecure", "no-channels", "history", "min-free", "memory-limit", "log-level"}
 
 func variableOf(flag string) string {
 	return "RAFTMQ_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
@@ -60,6 +60,7 @@ peer port. To join one, list this node and a member, and run 'raftmq members add
 	flags.StringVar(&o.Listen, "listen", "127.0.0.1:1414", "the client port's `address`")
 	flags.StringSliceVar(&o.peers, "peers", nil, "every node's peer port, as `name=host:port,...`")
 	flags.StringSliceVar(&o.QueueManagers, "qmgr", nil, "the `names` of a new cluster's queue managers; the first is the default, and QM1 if none is given")
+	flags.StringSliceVar(&o.MQSC, "mqsc", nil, "apply the script at this `path`, or a folder's *.mqsc, once for the cluster and again when it changes; may be repeated")
 	flags.StringVar(&o.TLS, "tls", "", "this node's `folder` of certificates, as 'raftmq certs' makes it; both ports then take only TLS")
 	flags.StringVar(&o.PeerTLS, "peer-tls", "", "another `folder` of certificates for the peer port")
 	flags.BoolVar(&o.Insecure, "insecure", false, "allow plain text beyond loopback, where anyone is an administrator until there are users")

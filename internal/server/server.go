@@ -37,7 +37,9 @@ type Config struct {
 	Insecure bool
 	// NoChannels keeps the node from dialling other queue managers.
 	NoChannels bool
-	Logger     hclog.Logger // may be nil
+	// MQSC is scripts, or folders of them, to apply once for the cluster.
+	MQSC   []string
+	Logger hclog.Logger // may be nil
 }
 
 // Server is a running node.
@@ -52,6 +54,7 @@ type Server struct {
 	insecure              bool
 	sockets, adminSockets chan struct{} // a token for each open socket
 
+	stopScripts  func()
 	closeSockets context.CancelFunc
 	tasks        sync.WaitGroup
 	stop         func() error
@@ -64,6 +67,10 @@ func Start(config Config) (*Server, error) {
 	}
 	if err := checkExposure(config); err != nil {
 		return nil, err
+	}
+	scripts, err := readScripts(config.MQSC)
+	if err != nil {
+		return nil, fmt.Errorf("--mqsc: %w", err)
 	}
 	certificates, err := openCertificates(config)
 	if err != nil {
@@ -100,7 +107,23 @@ func Start(config Config) (*Server, error) {
 	for _, folder := range certificates.folders() {
 		s.tasks.Go(func() { folder.Watch(ctx) })
 	}
-	s.tasks.Go(func() { s.accept(ctx, listener, s.sockets, s.serveClient) })
+	scriptsCtx, stopScripts := context.WithCancel(ctx)
+	applied := make(chan struct{})
+	s.stopScripts = func() {
+		stopScripts()
+		<-applied
+	}
+	go func() {
+		defer close(applied)
+		applyScripts(scriptsCtx, config, scripts)
+	}()
+	s.tasks.Go(func() {
+		// One of several must answer while it has no leader, if only to say so.
+		if len(config.Peers) <= 1 {
+			<-applied
+		}
+		s.accept(ctx, listener, s.sockets, s.serveClient)
+	})
 	s.tasks.Go(func() { s.acceptRelays(ctx) })
 	movers := &channel.Movers{
 		Node: node, Disabled: config.NoChannels, Log: config.Logger.Named("channel"),
@@ -121,6 +144,7 @@ func (s *Server) Failed() <-chan error { return s.node.Failed() }
 func (s *Server) Stop() error { return s.stop() }
 
 func (s *Server) shutDown() error {
+	s.stopScripts()
 	err := s.listener.Close()
 	if s.admin != nil {
 		err = errors.Join(err, s.admin.Close())

@@ -25,6 +25,9 @@ func translate(e *commands.Envelope, read bool, qmgr, pressure string) {
 			e.Command = parsed
 		}
 	}
+	if stage, ok := e.Command.(*commands.Stage); ok && refusal == nil {
+		translateStage(stage)
+	}
 	if refusal == nil {
 		return
 	}
@@ -69,6 +72,9 @@ func addWording(reply *commands.Reply) {
 		refusal := *reply.Refusal // the original is part of the state
 		refusal.Text = refusal.Sentence()
 		reply.Refusal = &refusal
+	}
+	if reply.Script != nil {
+		reply.Script = withWording(*reply.Script)
 	}
 	// Admin commands are the ones that a door makes; a stub names the client's own.
 	if kind := reply.Command; kind == commands.KindMQSC || kind != 0 && !kind.FromClient() {

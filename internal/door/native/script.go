@@ -9,9 +9,9 @@ import (
 
 // translateStage parses a command of a script. One that is wrong is staged with its
 // refusal, so that it keeps its place and is reported with the others.
-func translateStage(stage *commands.Stage) {
+func translateStage(stage *commands.Stage, qmgr string) {
 	text := &commands.MQSC{Text: stage.Text}
-	command, refusal := parse(text, commands.IsRead(text))
+	command, refusal := parse(text, commands.IsRead(text), qmgr)
 	*stage = commands.Stage{Position: stage.Position, Refusal: refusal}
 	if stage.Command, _ = command.(commands.AdminCommand); refusal != nil {
 		stage.Text = mqsc.Redact(text.Text)

@@ -26,7 +26,7 @@ func translate(e *commands.Envelope, read bool, qmgr, pressure string) {
 		}
 	}
 	if stage, ok := e.Command.(*commands.Stage); ok && refusal == nil {
-		translateStage(stage)
+		translateStage(stage, qmgr)
 	}
 	if refusal == nil {
 		return

@@ -1,7 +1,9 @@
 package client
 
 import (
+	"context"
 	"crypto/tls"
+	"net"
 	"os"
 	"os/user"
 	"path/filepath"
@@ -79,6 +81,12 @@ func WithPassword(password string) ConnectOption {
 // the cluster's CA signed logs in as the user of its common name.
 func WithTLS(config *tls.Config) ConnectOption {
 	return func(c *connectConfig) { c.dialer.TLS = config }
+}
+
+// WithDialer has dial open each socket, as through a proxy. It takes the place of
+// WithTLS: any encryption is for dial to add.
+func WithDialer(dial func(ctx context.Context, address string) (net.Conn, error)) ConnectOption {
+	return func(c *connectConfig) { c.dialer.Open = dial }
 }
 
 // WithInsecure lets passwords leave this host without TLS, where anyone on the

@@ -12,6 +12,7 @@ import (
 
 	"raftmq/commands"
 	"raftmq/internal/bindings"
+	"raftmq/internal/door"
 	"raftmq/internal/lobby"
 	"raftmq/internal/pki"
 	"raftmq/internal/wire"
@@ -102,6 +103,19 @@ func (s *Server) route(ctx context.Context, a *arrival) {
 		s.turnAway(a, errors.New("it speaks IBM MQ's own channel protocol, which is proprietary; use raftmq's client or command line"))
 	default:
 		s.turnAway(a, errors.New("it does not speak raftmq's protocol"))
+	}
+}
+
+// inlet serves the other doors' sockets to the native one, until ctx ends.
+func (s *Server) inlet(ctx context.Context) door.Inlet {
+	return func(origin commands.Origin) net.Conn {
+		near, far := net.Pipe()
+		go func() {
+			if _, err := io.CopyN(io.Discard, far, int64(len(wire.Magic))); err == nil {
+				s.door.Serve(ctx, far, origin, func() {})
+			}
+		}()
+		return near
 	}
 }
 

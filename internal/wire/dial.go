@@ -22,6 +22,8 @@ type Dialer struct {
 	Login Login
 	// Insecure lets a password leave this host in plain text.
 	Insecure bool
+	// Open, if set, opens each socket in place of the system, and TLS is not added to it.
+	Open func(ctx context.Context, address string) (net.Conn, error)
 }
 
 // Dial opens a socket to host:port or unix:DIR, and waits for the node's Greeting.
@@ -49,6 +51,9 @@ func (d Dialer) Dial(ctx context.Context, address string) (*Socket, error) {
 }
 
 func (d Dialer) open(ctx context.Context, address string) (net.Conn, error) {
+	if d.Open != nil {
+		return d.Open(ctx, address)
+	}
 	if dir, local := strings.CutPrefix(address, bindings.Scheme); local {
 		return bindings.Dial(ctx, dir)
 	}

@@ -1,6 +1,8 @@
 package fsm
 
 import (
+	"cmp"
+
 	"raftmq/commands"
 	"raftmq/mq"
 )
@@ -109,6 +111,7 @@ func (m *Machine) performRare(c *connection, e *commands.Envelope, answer *detai
 	case commands.AdminCommand:
 		*answer = adminDetails(cmd)
 		refused = m.administer(c, cmd)
+		answer.note = cmp.Or(c.qmgr.idleChannelNote(cmd), answer.note)
 	case *commands.Stage:
 		refused = m.stage(c, cmd, answer)
 	case *commands.RunScript:

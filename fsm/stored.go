@@ -74,6 +74,17 @@ func controlStored(qm *qmgr, admin *commands.Admin) (change, *refusal) {
 	return func() {}, refused
 }
 
+// idleChannelNote is for a START that succeeds and moves nothing. The parser cannot tell,
+// since the command does not give the channel's type.
+func (qm *qmgr) idleChannelNote(cmd commands.AdminCommand) string {
+	if start, ok := cmd.(*commands.Start); ok && start.Type == attr.AnyChannel {
+		if ch, _ := qm.channels.Get(start.Name); ch != nil && ch.typ.NoEffect() {
+			return "A channel of type " + ch.typ.View() + " is only stored in raftmq, so nothing has started."
+		}
+	}
+	return ""
+}
+
 func listStored(l *listing, qm *qmgr) *refusal {
 	return listNamed(l, qm.stored(storedClass(l.cmd.Type)), func(o *object) bool { return l.add(row{name: o.name}, storedView(o)) })
 }

@@ -63,7 +63,7 @@ have 50,000 commands and 32 MiB.`,
 				}
 				return nil
 			}
-			report := &scriptReport{out: os.Stdout, echo: !o.noEcho, json: o.json}
+			report := &scriptReport{out: os.Stdout, echo: !o.noEcho, json: o.json, file: o.file}
 			if err := o.run(cmd.Context(), programName(cmd), report); err != nil {
 				return couldNotRun(cmd, err)
 			}

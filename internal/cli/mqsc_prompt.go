@@ -59,7 +59,7 @@ func (o *mqscOptions) prompt(ctx context.Context, program string) error {
 		return err
 	}
 	defer p.editor.close()
-	p.report = &scriptReport{out: p.editor}
+	p.report = &scriptReport{out: p.editor, live: true}
 	for p.report.err == nil {
 		command, err := p.read()
 		if errors.Is(err, io.EOF) {

@@ -39,6 +39,8 @@ type mqscOutcome struct {
 type scriptReport struct {
 	out          io.Writer
 	echo, json   bool
+	file         string // the script's, if it is one
+	live         bool   // someone is typing, so no note waits for the summary
 	tally        mqsc.Tally
 	firstFailure string // its place, reason and cause
 	err          error  // of the first write that failed
@@ -100,7 +102,11 @@ func (r *scriptReport) success(command *mqsc.Command, result *client.Result) {
 	for _, object := range result.Objects {
 		r.text(headline + mqsc.Columns(object))
 	}
-	for note := range strings.Lines(r.tally.Gather(result.Note)) {
+	notes := result.Note
+	if !r.live {
+		notes = r.tally.Gather(notes)
+	}
+	for note := range strings.Lines(notes) {
 		r.text("   Note: " + printable(strings.TrimSuffix(note, "\n")) + "\n")
 	}
 }
@@ -127,6 +133,9 @@ func (r *scriptReport) failure(command *mqsc.Command, err error, headline string
 		r.tally.Failed++
 	}
 	place := fmt.Sprint("Line ", outcome.Line)
+	if r.file != "" && r.file != "-" {
+		place += " of " + printable(r.file)
+	}
 	if outcome.Token != "" {
 		place += ", at " + mqsc.Excerpt(outcome.Token)
 	}

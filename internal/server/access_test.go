@@ -156,7 +156,8 @@ func TestEachCallNeedsItsAuthority(t *testing.T) {
 		wire.CallStatus: anyone, wire.CallHeap: administrator, wire.CallUsage: administrator,
 		wire.CallAuditLog: "AUDIT", wire.CallAuditTrace: "AUDIT", wire.CallAuditAt: "AUDIT",
 		wire.CallAuditBrowse: "AUDIT", wire.CallAuditChoose: "AUDIT", wire.CallAuditVerify: "AUDIT",
-		wire.CallBackup: "BACKUP", wire.CallMembers: "MEMBERS",
+		wire.CallBackup: "BACKUP", wire.CallMembers: "MEMBERS", wire.CallAuditDump: "AUDIT",
+		wire.CallDump: administrator, // none of the others may display every object
 	}
 	c := startSecured(t)
 	users := []string{anyone, "AUDIT", "BACKUP", "MEMBERS"}

@@ -29,8 +29,11 @@ type arrival struct {
 	barred error
 }
 
+// adminOrigin is where a client comes from who can write to the data directory.
+var adminOrigin = commands.Origin{Address: bindings.File, Bindings: true}
+
 func (s *Server) serveAdmin(ctx context.Context, guest *lobby.Guest) {
-	a := &arrival{guest: guest, conn: guest, origin: commands.Origin{Address: bindings.File, Bindings: true}}
+	a := &arrival{guest: guest, conn: guest, origin: adminOrigin}
 	if err := a.readFirst(); err != nil {
 		s.turnAway(a, err)
 		return

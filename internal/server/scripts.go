@@ -13,7 +13,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"raftmq/client"
-	"raftmq/internal/bindings"
+	"raftmq/internal/door"
 	"raftmq/internal/mqsc"
 )
 
@@ -86,12 +86,12 @@ func CheckScripts(paths []string) error {
 
 // applyScripts offers the scripts to the cluster, once it has a leader. It stops at
 // one that cannot be offered, since later ones may depend on it.
-func applyScripts(ctx context.Context, config Config, scripts []startScript) {
+func applyScripts(ctx context.Context, inlet door.Inlet, config Config, scripts []startScript) {
 	if len(scripts) == 0 {
 		return
 	}
 	log := config.Logger.Named("mqsc")
-	conn, err := client.Connect(ctx, bindings.Scheme+config.DataDir, client.WithUser("raftmq"), client.WithApplication("serve --mqsc"))
+	conn, err := inlet.Connect(ctx, adminOrigin, client.WithUser("raftmq"), client.WithApplication("serve --mqsc"), client.WithOutageLimit(0))
 	if err == nil {
 		defer conn.Close()
 	}

@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hashicorp/go-hclog"
+
 	"raftmq/client"
 	"raftmq/internal/mqsc"
 	"raftmq/mq"
@@ -143,4 +145,32 @@ func whyIBMRefuses(text string, err error) string {
 		return "the script has not defined the object"
 	}
 	return ""
+}
+
+func TestScriptsAtStartRunOnceForEachVersion(t *testing.T) {
+	data, script := t.TempDir(), filepath.Join(t.TempDir(), "queues.mqsc")
+	// boot returns the log, and whether the first client finds the queue, which it deletes.
+	boot := func(text string) (log string, found bool) {
+		ok(t, os.WriteFile(script, []byte(text), 0o600))
+		output := new(logBuffer)
+		s, err := Start(Config{
+			Name: "n", DataDir: data, Listen: "127.0.0.1:0", MQSC: []string{filepath.Dir(script)},
+			Logger: hclog.New(&hclog.LoggerOptions{Output: output}),
+		})
+		ok(t, err)
+		conn := connectTo(t, s.Address())
+		_, err = conn.MQSC(t.Context(), "DELETE QLOCAL(A)")
+		ok(t, errors.Join(conn.Close(), s.Stop()))
+		return output.String(), err == nil
+	}
+	const text = "DEFINE QLOCAL(B) LIKE(NOWHERE)\nDEFINE QLOCAL(A)\n"
+	for i, step := range []struct {
+		text string
+		runs bool
+	}{{text, true}, {text, false}, {text + "* changed\n", true}} {
+		log, found := boot(step.text)
+		if found != step.runs || !strings.Contains(log, "queues.mqsc line=1") {
+			t.Errorf("start %d: the script ran: %v, want %v, with its failure in\n%s", i, found, step.runs, log)
+		}
+	}
 }

@@ -115,7 +115,7 @@ func Start(config Config) (*Server, error) {
 	}
 	go func() {
 		defer close(applied)
-		applyScripts(scriptsCtx, config, scripts)
+		applyScripts(scriptsCtx, s.inlet(ctx), config, scripts)
 	}()
 	s.tasks.Go(func() {
 		// One of several must answer while it has no leader, if only to say so.

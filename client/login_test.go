@@ -107,3 +107,15 @@ func TestTLS(t *testing.T) {
 	r.ok(r.connect(node.Address(), client.WithTLS(admin)).AddUser(r.ctx, "app", client.Password(password), client.Groups(client.AdminGroup)))
 	r.connect(node.Address(), anonymous, client.WithUser("app"), client.WithPassword(password))
 }
+
+func TestASoleClientIDOutlastsAFailoverAndEndsWithItsConnection(t *testing.T) {
+	r := newRig(t, 3)
+	holder := r.connect(r.addresses(), client.WithClientID("till", true))
+	r.restartLeader()
+	r.ok(errorOf(holder.MQSC(r.ctx, "DISPLAY QMGR")))
+	r.refusedAtOnce(mq.ClientIDInUse, r.addresses(), client.WithClientID("till", false))
+	r.refusedAtOnce(mq.OptionsError, r.addresses(), client.WithClientID(strings.Repeat("x", 257), false))
+	r.refusedAtOnce(mq.OptionsError, r.addresses(), client.WithClientID("", true))
+	r.ok(holder.Close())
+	r.connect(r.addresses(), client.WithClientID("till", true))
+}

@@ -106,6 +106,14 @@ func WithApplication(name string) ConnectOption {
 	return func(c *connectConfig) { c.App = name }
 }
 
+// WithClientID gives the connection a client id, of up to 256 bytes. Connect fails
+// with mq.ClientIDInUse if another connection to the queue manager has that id, and
+// either of the two is sole. A connection has its id until it ends, which for one
+// that is cut off is when its lease does.
+func WithClientID(id string, sole bool) ConnectOption {
+	return func(c *connectConfig) { c.Client = commands.ClientID{ID: id, Sole: sole} }
+}
+
 // WithLease sets how long a leader keeps the connection without hearing from
 // it, from 1 s to 10 min. The default is 10 s. Time with no leader is not
 // counted.

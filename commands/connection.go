@@ -14,7 +14,7 @@ const (
 	// MaxHeld is how many unsettled deliveries and units of unused credit one
 	// connection may have.
 	MaxHeld = 65536
-	// MaxIdentityBytes bounds a user, application name or address.
+	// MaxIdentityBytes bounds a user, application name, client id or address.
 	MaxIdentityBytes = 256
 )
 
@@ -38,7 +38,20 @@ type Connect struct {
 	User     string // as the client gave it
 	App      string
 	Lease    time.Duration // zero for DefaultLease
+	Client   ClientID
 	Login
+}
+
+// ClientID is the name by which an application knows itself, if it has one.
+type ClientID struct {
+	ID   string
+	Sole bool // no other connection to the queue manager may have it
+}
+
+// Pack declares the id's fields.
+func (id *ClientID) Pack(c *pack.Codec) {
+	pack.String(c, 1, &id.ID)
+	pack.Bool(c, 2, &id.Sole)
 }
 
 // Disconnect ends the connection and backs out its units of work. The answer
@@ -76,6 +89,7 @@ func (n *Connect) fields(c *pack.Codec) {
 	pack.String(c, 6, &n.App)
 	pack.Record(c, 7, n.Login != Login{}, n.Pack)
 	pack.Int(c, 8, &n.Lease)
+	pack.Record(c, 9, n.Client != ClientID{}, n.Client.Pack)
 }
 
 func (*Disconnect) fields(*pack.Codec) {}

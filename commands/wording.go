@@ -116,6 +116,7 @@ var sentences = map[situation]string{
 	{mq.ConnectionBroken, CauseConnectionEnded}: "the connection has ended; most likely its lease ran out",
 	{mq.ConnectionBroken, CauseRolledBack}:      "the cluster has lost work that it did for this connection, as after a restore or a recovery from a lost quorum",
 	{mq.NotAuthorized, CauseWrongSecret}:        "the connection belongs to another client",
+	{mq.ClientIDInUse, 0}:                       "another connection has the client id '{object}', and it or this one asked to be the only one; a connection that was cut off keeps its id until its lease ends",
 	{mq.MaxConnectionsReached, 0}:               "the cluster has its limit of {limit} connections",
 	{mq.QueueManagerNameError, 0}:               "there is no queue manager {object}; this cluster has {other}",
 	{mq.QueueManagerNotAvailable, 0}:            "the cluster has no queue manager yet",

@@ -21,6 +21,7 @@ type connection struct {
 	claimed string // the name that the client gave
 	login   commands.Login
 	app     string
+	client  commands.ClientID
 	lease   time.Duration
 	epoch   uint64 // rises with each socket
 	applied uint64 // the last sequence number
@@ -113,7 +114,7 @@ func (m *Machine) admit(id commands.ConnID, cmd *commands.Connect) (_ *connectio
 	}
 	a := applicant{Login: cmd.Login, qmgr: qm, name: cmd.User}
 	lease := min(max(cmp.Or(cmd.Lease, commands.DefaultLease), commands.MinLease), commands.MaxLease)
-	c := &connection{id: id, secret: cmd.SecretHash, qmgr: qm, claimed: cmd.User, login: cmd.Login, app: cmd.App, lease: lease}
+	c := &connection{id: id, secret: cmd.SecretHash, qmgr: qm, claimed: cmd.User, login: cmd.Login, app: cmd.App, client: cmd.Client, lease: lease}
 	if c.pass, refused = m.logIn(&a); refused != nil {
 		return nil, nil, refused
 	}
@@ -121,7 +122,7 @@ func (m *Machine) admit(id commands.ConnID, cmd *commands.Connect) (_ *connectio
 	if !founder && !cmd.Partner {
 		refused = qm.needOnSelf(m.who(&c.pass), attr.MayConnect)
 	}
-	if refused = cmp.Or(refused, c.checkTallies()); refused != nil {
+	if refused = cmp.Or(refused, c.checkClientID(), c.checkTallies()); refused != nil {
 		return c, nil, refused
 	}
 	return c, func() {

@@ -280,6 +280,7 @@ func (f *format) connection(conn *connection, c *pack.Codec) {
 	pack.Bool(c, 15, &conn.byPassword)
 	pack.Bool(c, 16, &conn.trusted)
 	pack.Bool(c, 17, &conn.byChannel)
+	pack.Record(c, 18, conn.client != commands.ClientID{}, conn.client.Pack)
 }
 
 func (f *format) handle(h *handle, c *pack.Codec) {

@@ -192,7 +192,10 @@ func (m *Machine) admitPartner(c *connection, ch *channel, from string) (user st
 }
 
 // tally names a set of a queue manager's connections that has a limit.
-type tally struct{ user, channel, host string }
+type tally struct {
+	user, channel, host string
+	client              commands.ClientID
+}
 
 func hostOf(address string) string {
 	if parsed, err := netip.ParseAddrPort(address); err == nil {
@@ -201,9 +204,10 @@ func hostOf(address string) string {
 	return address
 }
 
-// tallies gives the connection's sets: its user's, its channel's, and its host's on
-// that channel. One that does not apply is zero.
-func (c *connection) tallies() (sets [3]tally) {
+// tallies gives the connection's sets: its user's, its channel's, its host's on
+// that channel, and its client id's. One that does not apply is zero.
+func (c *connection) tallies() (sets [4]tally) {
+	sets[3].client = c.client
 	if sets[0].user = c.proven; !c.login.Bindings && !c.login.Partner {
 		sets[1].channel = channelOf(&c.login)
 		sets[2] = tally{channel: sets[1].channel, host: "at " + hostOf(c.login.Address)}
@@ -217,6 +221,17 @@ func (c *connection) count(change int) {
 			delete(c.qmgr.tallies, set)
 		}
 	}
+}
+
+// checkClientID refuses a new connection whose client id it or another wants alone.
+func (c *connection) checkClientID() *refusal {
+	taken := func(sole bool) bool {
+		return c.qmgr.tallies[tally{client: commands.ClientID{ID: c.client.ID, Sole: sole}}] > 0
+	}
+	if c.client.ID != "" && (taken(true) || c.client.Sole && taken(false)) {
+		return &refusal{Reason: mq.ClientIDInUse, Object: c.client.ID}
+	}
+	return nil
 }
 
 // checkTallies refuses a new connection that would be one too many.

@@ -24,6 +24,7 @@ func (s *script) login(c *scriptClient, st phrase) string {
 	connect := &c.connect
 	connect.Resume, connect.User = false, cmp.Or(st.options["as"], c.user)
 	connect.Login = commands.Login{Origin: st.origin(), Channel: st.options["channel"], Partner: st.has("partner"), WrongPassword: st.has("wrong")}
+	connect.Client = commands.ClientID{ID: st.options["client"], Sole: st.has("sole")}
 	if st.has("password") {
 		_, connect.Password = s.m.Verifier(connect.User)
 		connect.Password += uint64(st.number("stale"))

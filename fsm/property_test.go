@@ -212,7 +212,11 @@ func (g *generator) nextSeq(id commands.ConnID) uint64 {
 
 func (g *generator) connect(id commands.ConnID) commands.Envelope {
 	login := commands.Login{Origin: commands.Origin{Bindings: id == 1, CommonName: "u"}}
-	return commands.Envelope{Conn: id, Command: &commands.Connect{User: "u", Login: login, QMgr: map[commands.ConnID]string{3: "QM2"}[id]}}
+	var client commands.ClientID
+	if id != 1 { // which must always get in
+		client = commands.ClientID{ID: pick(g, "", "A", "B"), Sole: g.rarely(3)}
+	}
+	return commands.Envelope{Conn: id, Command: &commands.Connect{User: "u", Login: login, Client: client, QMgr: map[commands.ConnID]string{3: "QM2"}[id]}}
 }
 
 func (g *generator) envelope(id commands.ConnID) commands.Envelope {

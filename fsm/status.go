@@ -146,7 +146,7 @@ func (h *handle) value(id attr.ID) attr.Value {
 func (c *connection) value(id attr.ID) attr.Value {
 	v := values{
 		attr.Application: attr.Word(c.app), attr.ConnectionName: attr.Word(c.login.Address), attr.UserID: attr.Word(c.user),
-		attr.ConnectionID: attr.Word(c.id.String()), attr.UOWState: attr.Word("NONE"),
+		attr.ConnectionID: attr.Word(c.id.String()), attr.ClientID: attr.Word(c.client.ID), attr.UOWState: attr.Word("NONE"),
 	}
 	if ch := c.tallies()[1].channel; ch != "" {
 		v[attr.ChannelName] = attr.Word(ch)

@@ -63,6 +63,7 @@ const (
 	QueueDepthLow                 Reason = 2225
 	TransmissionHeaderError       Reason = 2260
 	ClusterPutInhibited           Reason = 2268
+	ClientIDInUse                 Reason = 2271
 	ObjectNotUnique               Reason = 2343
 	BackoutThresholdReached       Reason = 2362
 	TLSError                      Reason = 2393
@@ -163,6 +164,7 @@ var reasonNames = map[Reason]string{
 	QueueDepthLow:                 "MQRC_Q_DEPTH_LOW",
 	TransmissionHeaderError:       "MQRC_XQH_ERROR",
 	ClusterPutInhibited:           "MQRC_CLUSTER_PUT_INHIBITED",
+	ClientIDInUse:                 "MQRC_CONN_TAG_IN_USE",
 	ObjectNotUnique:               "MQRC_OBJECT_NOT_UNIQUE",
 	BackoutThresholdReached:       "MQRC_BACKOUT_THRESHOLD_REACHED",
 	TLSError:                      "MQRC_SSL_INITIALIZATION_ERROR",

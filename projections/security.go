@@ -14,8 +14,10 @@ const auditCalls = "audit-"
 // Login is how a client introduced itself.
 type Login struct {
 	// Claimed is the name that the client gave, if it runs under another.
-	Claimed string `json:"claimed,omitempty"`
-	Channel string `json:"channel,omitempty"`
+	Claimed  string `json:"claimed,omitempty"`
+	Channel  string `json:"channel,omitempty"`
+	ClientID string `json:"client_id,omitempty"`
+	Sole     bool   `json:"sole,omitempty"` // it asked to be the only one with that id
 	// Password is "right" or "wrong", if one was checked. Any is wrong for an unknown user.
 	Password string `json:"password,omitempty"`
 	TLS      string `json:"tls,omitempty"`     // the version, such as "1.3"
@@ -49,6 +51,7 @@ func OutcomeOf(call *commands.Called) fsm.Status {
 
 func loginOf(cmd *commands.Connect, user string) *Login {
 	l := Login{Channel: cmd.Channel, Subject: cmd.Subject, Issuer: cmd.Issuer, Bindings: cmd.Bindings, Partner: cmd.Partner, Resumed: cmd.Resume}
+	l.ClientID, l.Sole = cmd.Client.ID, cmd.Client.Sole
 	if cmd.User != user {
 		l.Claimed = cmd.User
 	}
@@ -87,6 +90,8 @@ func (l *line) login(login *Login) {
 	}
 	l.word("claimed=", login.Claimed)
 	l.word("channel=", login.Channel)
+	l.word("client-id=", login.ClientID)
+	l.flag("sole", login.Sole)
 	l.word("password=", login.Password)
 	l.word("tls=", login.TLS)
 	l.word("subject=", login.Subject)

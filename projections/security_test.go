@@ -20,8 +20,8 @@ func TestSecurityRecords(t *testing.T) {
 		want    string
 		routine bool
 	}{
-		{cmd: &commands.Connect{User: "ann", Login: commands.Login{Origin: secured, Channel: "APP", Password: 4}},
-			want: `user=app address=192.0.2.1:9 connect claimed=ann channel=APP password=right tls=1.3 subject="CN=ann" issuer="CN=ca": ok`},
+		{cmd: &commands.Connect{User: "ann", Client: commands.ClientID{ID: "till 1", Sole: true}, Login: commands.Login{Origin: secured, Channel: "APP", Password: 4}},
+			want: `user=app address=192.0.2.1:9 connect claimed=ann channel=APP client-id="till 1" sole password=right tls=1.3 subject="CN=ann" issuer="CN=ca": ok`},
 		{cmd: &commands.Connect{User: "app", Resume: true, Login: commands.Login{Origin: commands.Origin{Bindings: true}, WrongPassword: true}},
 			want: `user=app connect password=wrong bindings resumed: ok`},
 		{cmd: &commands.SetUser{UserChange: commands.UserChange{Name: "bob", Groups: []string{"a", "b"}}, Verifier: "$argon2id$"},

@@ -229,4 +229,5 @@ const (
 	Control               ID = 221
 	Names                 ID = 222
 	NameCount             ID = 223
+	ClientID              ID = 224
 )

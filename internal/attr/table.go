@@ -205,6 +205,7 @@ var statusRows = []Def{
 	{ID: ConnectionName, Keyword: "CONNAME", On: users, Kind: Text, ReadOnly: true},
 	{ID: UserID, Keyword: "USERID", On: users, Kind: Text, ReadOnly: true},
 	{ID: ConnectionID, Keyword: "CONN", On: qhandle, Kind: Text, ReadOnly: true},
+	{ID: ClientID, Keyword: "CLIENTID", On: conn, Kind: Text, ReadOnly: true},
 	{ID: UOWState, Keyword: "UOWSTATE", On: conn, Kind: Choice, Words: []string{"NONE", "ACTIVE"}, ReadOnly: true},
 	{ID: UOWStartDate, Keyword: "UOWSTDA", On: conn, Kind: Text, ReadOnly: true},
 	{ID: UOWStartTime, Keyword: "UOWSTTI", On: conn, Kind: Text, ReadOnly: true},

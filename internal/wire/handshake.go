@@ -54,6 +54,7 @@ type Connect struct {
 	QMgr     string
 	App      string
 	Lease    time.Duration
+	Client   commands.ClientID
 	Login
 }
 
@@ -98,6 +99,7 @@ func (n *Connect) fields(c *pack.Codec) {
 	pack.Record(c, 5, n.Login != Login{}, n.Login.fields)
 	pack.String(c, 6, &n.App)
 	pack.Int(c, 7, &n.Lease)
+	pack.Record(c, 8, n.Client != commands.ClientID{}, n.Client.Pack)
 }
 
 func (f *Fault) fields(c *pack.Codec) {
@@ -115,6 +117,10 @@ func (n *Connect) Check() *commands.Refusal {
 		return commands.Refusef(mq.QueueManagerNameError, "%.64q is too long to name a queue manager", n.QMgr)
 	case len(n.App) > commands.MaxIdentityBytes:
 		return commands.Refusef(mq.OptionsError, "an application's name may have %d bytes at most", commands.MaxIdentityBytes)
+	case len(n.Client.ID) > commands.MaxIdentityBytes:
+		return commands.Refusef(mq.OptionsError, "a client id may have %d bytes at most", commands.MaxIdentityBytes)
+	case n.Client.Sole && n.Client.ID == "":
+		return commands.Refusef(mq.OptionsError, "a connection that is to be the only one with its client id needs an id")
 	case n.Lease != 0 && (n.Lease < commands.MinLease || n.Lease > commands.MaxLease):
 		return commands.Refusef(mq.OptionsError, "a lease of %v is not from %v to %v", n.Lease, commands.MinLease, commands.MaxLease)
 	}

@@ -194,7 +194,7 @@ func (s *socket) host(ctx context.Context, connect *wire.Connect) error {
 	}
 	cmd := &commands.Connect{
 		SecretHash: commands.HashSecret(connect.Secret[:]), Resume: connect.Resume, Received: connect.Received,
-		QMgr: connect.QMgr, User: connect.User, App: connect.App, Lease: connect.Lease, Login: login,
+		QMgr: connect.QMgr, User: connect.User, App: connect.App, Lease: connect.Lease, Client: connect.Client, Login: login,
 	}
 	var refusal *commands.Refusal
 	s.Node.Inspect(func(m *fsm.Machine) { refusal = m.Screen(cmd) })

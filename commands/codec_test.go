@@ -27,6 +27,9 @@ func populate(v reflect.Value, skip ...string) {
 		*value = mq.PriorityOf(0)
 	case *mq.Properties:
 		*value = allProperties
+	case *AdminCommand:
+		*value = new(Define)
+		populate(reflect.ValueOf(*value).Elem(), skip...)
 	case *time.Time:
 		*value = time.Unix(5, 6).UTC()
 	default:

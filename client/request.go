@@ -8,6 +8,7 @@ import (
 	"fmt"
 
 	"raftmq/commands"
+	"raftmq/internal/amqpid"
 	"raftmq/mq"
 )
 
@@ -206,7 +207,7 @@ func (c *Conn) reply(ctx context.Context, tx *Tx, request, reply *mq.Message, op
 		return commands.Refusef(mq.MissingReplyToQueue, "message %v has no ReplyToQ, so it cannot be replied to", request.MsgID).Err()
 	}
 	msg := *reply
-	msg.CorrelID = request.MsgID
+	msg.CorrelID, msg.Properties = request.MsgID, amqpid.ForReply(request, msg.Properties)
 	msg.Type = cmp.Or(msg.Type, mq.Reply)
 	msg.Priority = cmp.Or(msg.Priority, request.Priority)
 	msg.Persistence = cmp.Or(msg.Persistence, request.Persistence)

@@ -89,9 +89,10 @@ func like(subject evaluator, pattern *likePattern, negated bool) evaluator {
 		case stringKind:
 			return boolOf(pattern.matches(v.text) != negated)
 		case idKind:
-			digits := hex.EncodeToString([]byte(v.text))
+			id, alias := v.id()
+			digits := hex.EncodeToString([]byte(id))
 			found := pattern.matches("ID:"+digits) || pattern.matches("ID:"+strings.ToUpper(digits)) ||
-				pattern.matches(strings.TrimRight(v.text, "\x00"))
+				pattern.matches(strings.TrimRight(id, "\x00")) || alias != "" && pattern.matches(alias)
 			return boolOf(found != negated)
 		default:
 			return boolOf(false)

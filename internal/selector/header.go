@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"raftmq/internal/amqpid"
 	"raftmq/mq"
 )
 
@@ -21,14 +22,14 @@ type header struct {
 // node's zone changes nothing.
 var headers = map[string]header{
 	"JMSPriority":       numberHeader(func(m *mq.Message) int { return m.Priority.Level() }),
-	"JMSMessageID":      optionalID(func(m *mq.Message) mq.ID { return m.MsgID }),
-	"JMSCorrelationID":  optionalID(func(m *mq.Message) mq.ID { return m.CorrelID }),
-	"JMSTimestamp":      numberHeader(func(m *mq.Message) int64 { return m.PutTime.UnixMilli() }),
+	"JMSMessageID":      optionalID(func(m *mq.Message) mq.ID { return m.MsgID }, amqpid.MessageID),
+	"JMSCorrelationID":  optionalID(func(m *mq.Message) mq.ID { return m.CorrelID }, amqpid.CorrelationID),
+	"JMSTimestamp":      numberHeader(timestamp),
 	"JMSDeliveryMode":   stringHeader(byPersistence("PERSISTENT", "NON_PERSISTENT")),
 	"JMSXDeliveryCount": numberHeader(func(m *mq.Message) int { return m.BackoutCount + 1 }),
 	"JMSXUserID":        optionalString(func(m *mq.Message) string { return m.UserIdentifier }),
 	"JMSXAppID":         optionalString(func(m *mq.Message) string { return m.PutApplName }),
-	"JMSXGroupID":       optionalID(func(m *mq.Message) mq.ID { return m.GroupID }),
+	"JMSXGroupID":       optionalID(func(m *mq.Message) mq.ID { return m.GroupID }, amqpid.GroupID),
 	"JMSXGroupSeq":      numberHeader(sequenceNumber),
 	"MQTopicString":     optionalString(func(m *mq.Message) string { return m.Topic }),
 
@@ -100,8 +101,12 @@ func optionalString(read func(*mq.Message) string) header {
 	}}
 }
 
-func optionalID(read func(*mq.Message) mq.ID) header {
+// optionalID also answers to the id that an AMQP sender gave.
+func optionalID(read func(*mq.Message) mq.ID, sent func(*mq.Message) (string, bool)) header {
 	return header{idClass, func(m *mq.Message) value {
+		if alias, ok := sent(m); ok {
+			return aliasedID(read(m), alias)
+		}
 		if id := read(m); !id.IsZero() {
 			return idOf(id)
 		}
@@ -116,6 +121,13 @@ func byPersistence[T int | string](persistent, otherwise T) func(*mq.Message) T 
 		}
 		return otherwise
 	}
+}
+
+func timestamp(m *mq.Message) int64 {
+	if created, ok := amqpid.CreationTime(m); ok {
+		return created
+	}
+	return m.PutTime.UnixMilli()
 }
 
 func sequenceNumber(m *mq.Message) int32 { return cmp.Or(m.MsgSeqNumber, 1) }

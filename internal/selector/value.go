@@ -6,6 +6,7 @@ import (
 	"math"
 	"strings"
 
+	"raftmq/internal/amqpid"
 	"raftmq/mq"
 )
 
@@ -18,7 +19,7 @@ const (
 	approximateKind
 	stringKind
 	bytesKind
-	idKind // 24 bytes that can be written as a string or as a byte string
+	idKind // 24 bytes that can be written as a string or as a byte string, and then any alias
 )
 
 // A value is small enough to pass in registers. The zero value is NULL, which
@@ -38,6 +39,13 @@ func approximateOf(f float64) value {
 func stringOf(s string) value { return value{kind: stringKind, text: s} }
 func bytesOf(s string) value  { return value{kind: bytesKind, text: s} }
 func idOf(id mq.ID) value     { return value{kind: idKind, text: string(id[:])} }
+
+func aliasedID(id mq.ID, alias string) value {
+	return value{kind: idKind, text: string(id[:]) + alias}
+}
+
+// id splits a value of idKind.
+func (v value) id() (id, alias string) { return v.text[:len(mq.ID{})], v.text[len(mq.ID{}):] }
 
 func boolOf(b bool) value {
 	if b {
@@ -117,12 +125,16 @@ func compare(a, b value) outcome {
 			return unknown
 		}
 		return order(a.float(), b.float())
+	case a.kind == idKind && b.kind == idKind:
+		x, _ := a.id()
+		y, _ := b.id()
+		return sameIf(x == y)
 	case a.kind == b.kind:
 		return sameIf(a == b)
 	case a.kind == idKind:
-		return compareID(a.text, b)
+		return compareID(a, b)
 	case b.kind == idKind:
-		return compareID(b.text, a)
+		return compareID(b, a)
 	}
 	return unlike
 }
@@ -139,10 +151,14 @@ func sameIf(b bool) outcome {
 }
 
 // compareID accepts an id written as ID: and 48 hex digits, or as the text or
-// bytes that it holds before its padding of zeros.
-func compareID(id string, other value) outcome {
+// bytes that it holds before its padding of zeros, or as AMQP clients see it.
+func compareID(v, other value) outcome {
 	if other.kind != stringKind && other.kind != bytesKind {
 		return unlike
+	}
+	id, alias := v.id()
+	if other.kind == stringKind && amqpid.Names(other.text, mq.ID([]byte(id)), alias) {
+		return same
 	}
 	if digits, ok := strings.CutPrefix(other.text, "ID:"); ok && other.kind == stringKind && len(digits) == 2*len(id) {
 		raw, err := hex.DecodeString(digits)

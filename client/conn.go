@@ -129,6 +129,16 @@ func (c *Conn) QueueManager() string {
 	return c.qmgr
 }
 
+// Done returns a channel that is closed when the connection has ended.
+func (c *Conn) Done() <-chan struct{} { return c.life.Done() }
+
+// Err returns why the connection has ended, or nil while it has not.
+func (c *Conn) Err() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.err
+}
+
 // Flush returns once the cluster has committed everything that was sent before
 // it: puts, settlements, and the receipt of what Get returned. It reports the
 // first Ack, Release or Return that failed since the last Flush.

@@ -54,6 +54,8 @@ type consumer struct {
 	yielded   int
 	asked     int   // credit given, less the deliveries that have left the buffer
 	owedBytes int64 // of those deliveries, and not yet given as credit again
+	draining  bool  // a Drained reply is to come
+	unused    int   // the credit that the last one gave up
 
 	ended            bool  // nothing more will enter the buffer
 	err              error // to yield once the buffer is empty
@@ -68,6 +70,7 @@ func (s *consumer) start(ctx context.Context, handle uint64) error {
 	err := c.start(ctx, k, &commands.Consume{Handle: handle, Match: s.match, Messages: s.asked, Bytes: prefetchBytes, Idle: s.wait})
 	if err == nil {
 		s.seq, c.consumers[k.seq] = k.seq, s
+		c.reserve(s.asked)
 	}
 	return err
 }
@@ -90,6 +93,10 @@ func (s *consumer) receive(in *wire.Incoming) {
 		} else {
 			s.endWith(in.Refusal.Err())
 		}
+	case in.Kind == commands.Drained:
+		s.draining, s.unused, s.asked = false, s.asked-len(s.buffer), len(s.buffer)
+		s.conn.reserve(-s.unused)
+		s.signal()
 	case bodyError(in, 0) != nil:
 		s.endWith(bodyError(in, 0))
 	default:
@@ -125,11 +132,13 @@ func (s *consumer) take(ctx context.Context) (*Delivery, error) {
 		if ctx.Err() != nil {
 			return nil, c.gaveUp(ctx)
 		}
-		s.dropExpired()
-		if len(s.buffer) > 0 {
+		if s.dropExpired(); len(s.buffer) > 0 {
 			s.yielded++
-			return s.pop(), nil
+			d := s.pop()
+			s.replenish()
+			return d, nil
 		}
+		s.replenish()
 		if s.ended {
 			return nil, s.err
 		}
@@ -145,26 +154,44 @@ func (s *consumer) dropExpired() {
 			s.buffer[0].Expiry = left
 			return
 		}
-		s.conn.settle(s.pop(), commands.Release, nil)
+		s.conn.settle(s.pop(), settlement{as: commands.Release}, nil)
 	}
 }
 
-// pop takes the head of the buffer, and gives credit when half has been used.
 func (s *consumer) pop() *Delivery {
 	d := s.buffer[0]
 	s.buffer[0], s.buffer = nil, s.buffer[1:]
 	s.seen = d.number
 	s.asked--
 	s.owedBytes += int64(len(d.Body))
+	return d
+}
 
+// replenish gives credit when half has been used.
+func (s *consumer) replenish() {
 	more := s.wanted() - s.asked
 	due := more > 0 && (more >= s.prefetch/2 || s.asked == 0) || s.owedBytes >= prefetchBytes/2
 	if due && !s.ended {
-		s.conn.sendBacklog() // what is settled no longer counts towards commands.MaxHeld
-		s.conn.sendUnanswered(&commands.Credit{Consumer: s.seq, Messages: more, Bytes: s.owedBytes}, nil)
-		s.asked, s.owedBytes = s.asked+more, 0
+		s.grant(more, commands.Keep)
 	}
-	return d
+}
+
+// grant sends credit after the settlements so far, which then no longer count
+// towards commands.MaxHeld.
+func (s *consumer) grant(messages int, then commands.CreditUse) {
+	s.conn.sendSoon(&commands.Credit{Consumer: s.seq, Messages: messages, Bytes: s.owedBytes, Then: then})
+	s.conn.reserve(messages)
+	s.asked, s.owedBytes, s.draining = s.asked+messages, 0, s.draining || then != commands.Keep
+}
+
+// reserve counts towards commands.MaxHeld, or with a negative n makes room.
+func (c *Conn) reserve(n int) {
+	if c.reserved += n; n < 0 && c.starved {
+		c.starved = false
+		for _, s := range c.consumers {
+			s.signal()
+		}
+	}
 }
 
 func (s *consumer) leave() {
@@ -181,6 +208,7 @@ func (s *consumer) stop(err error) {
 		return
 	}
 	delete(c.consumers, s.seq)
+	c.reserve(-s.asked)
 	if c.err == nil && (len(s.buffer) > 0 || !s.holdsNothingElse) {
 		c.send(new(call), &commands.Cancel{Seq: s.seq, Seen: s.seen}, nil)
 		c.sendBacklog() // only now, or this consumer could be given what it has just released

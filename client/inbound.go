@@ -17,6 +17,8 @@ type inbound struct {
 	calls     map[uint64]*call // unanswered, by sequence number
 	reads     map[uint64]*call
 	consumers map[uint64]*consumer
+	reserved  int  // of commands.MaxHeld: the consumers' credit, and unsettled deliveries
+	starved   bool // a Receiver waits for reserved to fall
 
 	resumable  bool   // there has been a Welcome
 	received   uint64 // the last numbered reply that was dealt with
@@ -71,7 +73,7 @@ func (c *Conn) receive(in *wire.Incoming) error {
 		c.answer(c.calls[in.Seq], in)
 	case commands.ReadAnswer:
 		c.answer(c.reads[in.Seq], in)
-	case commands.Delivery, commands.ConsumerEnd:
+	case commands.Delivery, commands.Drained, commands.ConsumerEnd:
 		// A consumer that is gone has sent a Cancel, which gives this back.
 		if consumer := c.consumers[in.Seq]; consumer != nil {
 			consumer.receive(in)

@@ -227,7 +227,11 @@ func (c *Conn) barrier() *call {
 func (c *Conn) sendBacklog() {
 	n := min(len(c.backlog), max(laneLimits[backlogLane]-c.inFlight[backlogLane], 0))
 	for _, k := range c.backlog[:n] {
-		c.send(k, k.command, nil)
+		if k.kind == commands.KindCredit {
+			c.sendUnanswered(k.command, nil)
+		} else {
+			c.send(k, k.command, nil)
+		}
 	}
 	c.backlog = slices.Delete(c.backlog, 0, n)
 }

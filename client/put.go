@@ -30,6 +30,11 @@ func (c *Conn) Put(ctx context.Context, queue string, msg *mq.Message, opts ...P
 	return c.putNow(ctx, destination{name: queue}, msg, opts)
 }
 
+// PutAsync is Queue.PutAsync to any Target.
+func (c *Conn) PutAsync(ctx context.Context, to Target, msg *mq.Message, opts ...PutOption) *PendingPut {
+	return c.startPut(ctx, to.target(nil), msg, opts, true)
+}
+
 // PendingPut is a put whose outcome may not have come yet.
 type PendingPut struct {
 	conn        *Conn

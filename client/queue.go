@@ -13,6 +13,7 @@ type Queue struct {
 	conn          *Conn
 	handle        uint64
 	name          string
+	pattern       string // of a subscription
 	dynamic       Dynamic
 	stopAtRefusal bool
 	setsContext   bool
@@ -55,7 +56,7 @@ func (c *Conn) open(ctx context.Context, cmd commands.Command, opts mq.OpenOptio
 		return nil, err
 	}
 	return &Queue{
-		conn: c, handle: k.seq, name: k.answer.Name, dynamic: Dynamic(k.answer.Dynamic),
+		conn: c, handle: k.seq, name: k.answer.Name, pattern: k.answer.Pattern, dynamic: Dynamic(k.answer.Dynamic),
 		stopAtRefusal: opts&mq.StopAtRefusal != 0,
 		setsContext:   opts&mq.SetAllContext != 0,
 	}, nil

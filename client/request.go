@@ -174,7 +174,7 @@ func (r *replyQueue) dispatch(d *Delivery) {
 	defer c.mu.Unlock()
 	// The queue goes with a closing connection, whose Close must not fail for this.
 	if c.usable() == nil {
-		c.settle(d, commands.Accept, nil)
+		c.settle(d, settlement{as: commands.Accept}, nil)
 	}
 	select {
 	case r.waiting[d.CorrelID] <- d.Message:

@@ -115,6 +115,9 @@ func (c *Conn) Unsubscribe(ctx context.Context, name string, opts ...SubscribeOp
 // Destination returns the name of the queue that the publications go to.
 func (s *Subscription) Destination() string { return s.queue.name }
 
+// Pattern returns the whole topic string that it subscribes to.
+func (s *Subscription) Pattern() string { return s.queue.pattern }
+
 // Get is Queue.Get on the destination.
 func (s *Subscription) Get(ctx context.Context, opts ...GetOption) (*mq.Message, error) {
 	return s.queue.Get(ctx, opts...)
@@ -123,6 +126,11 @@ func (s *Subscription) Get(ctx context.Context, opts ...GetOption) (*mq.Message,
 // Consume is Queue.Consume on the destination.
 func (s *Subscription) Consume(ctx context.Context, opts ...GetOption) iter.Seq2[*Delivery, error] {
 	return s.queue.Consume(ctx, opts...)
+}
+
+// Receive is Queue.Receive on the destination.
+func (s *Subscription) Receive(ctx context.Context, opts ...GetOption) (*Receiver, error) {
+	return s.queue.Receive(ctx, opts...)
 }
 
 // Browse is Queue.Browse on the destination.

@@ -70,7 +70,7 @@ func (t *Topic) Close(ctx context.Context, opts ...CloseOption) error {
 	return t.handle.Close(ctx, opts...)
 }
 
-func (t *Topic) target() *Queue { return t.handle }
+func (t *Topic) target(tx *Tx) destination { return t.handle.target(tx) }
 
 // Publish opens a topic, publishes one message and closes it, all in one command.
 func (c *Conn) Publish(ctx context.Context, topic string, msg *mq.Message, opts ...PutOption) (mq.ID, error) {

@@ -28,11 +28,22 @@ type Tx struct {
 // Source is what a Tx can get from: a *Queue or a *Subscription.
 type Source interface{ source() *Queue }
 
-// Target is what a Tx can put to: a *Queue or a *Topic.
-type Target interface{ target() *Queue }
+// Target is where a put can go: a *Queue, a *Topic, a QueueName or a TopicString.
+type Target interface{ target(*Tx) destination }
+
+// QueueName is a queue that need not be open.
+type QueueName string
+
+// TopicString is a topic that need not be open.
+type TopicString string
 
 func (q *Queue) source() *Queue { return q }
-func (q *Queue) target() *Queue { return q }
+
+func (q *Queue) target(tx *Tx) destination    { return destination{queue: q, tx: tx} }
+func (n QueueName) target(tx *Tx) destination { return destination{name: string(n), tx: tx} }
+func (s TopicString) target(tx *Tx) destination {
+	return destination{name: string(s), isTopic: true, tx: tx}
+}
 
 // Begin starts a unit of work, which must end with Commit or Backout.
 func (c *Conn) Begin() *Tx {
@@ -56,14 +67,14 @@ func (c *Conn) Transact(ctx context.Context, work func(*Tx) error, opts ...Commi
 
 // Put puts a message that nobody can get until the commit.
 func (tx *Tx) Put(ctx context.Context, to Target, msg *mq.Message, opts ...PutOption) error {
-	_, err := tx.conn.putNow(ctx, destination{queue: to.target(), tx: tx}, msg, opts)
+	_, err := tx.conn.putNow(ctx, to.target(tx), msg, opts)
 	return err
 }
 
 // PutAsync is Put without the wait. If it fails and its Wait has not reported
 // that, Commit backs out.
 func (tx *Tx) PutAsync(ctx context.Context, to Target, msg *mq.Message, opts ...PutOption) *PendingPut {
-	return tx.conn.startPut(ctx, destination{queue: to.target(), tx: tx}, msg, opts, true)
+	return tx.conn.startPut(ctx, to.target(tx), msg, opts, true)
 }
 
 // PutTo is Put to a queue that need not be open.
@@ -97,7 +108,7 @@ func (tx *Tx) Ack(d *Delivery) {
 	case d.settled:
 		tx.doom(&mq.Error{Reason: mq.HandleError, Detail: "the delivery was settled already"})
 	default:
-		c.settle(d, commands.Accept, tx)
+		c.settle(d, settlement{as: commands.Accept}, tx)
 	}
 }
 

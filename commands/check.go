@@ -66,8 +66,8 @@ func Check(cmd Command) *Refusal {
 	case *Subscribe:
 		return checkSubscribe(cmd)
 	case *Settle:
-		if cmd.As > Release || cmd.As != Accept && cmd.UOW != 0 {
-			return Refusef(mq.OptionsError, "a delivery is accepted, failed or released, and only accepted in a unit of work")
+		if cmd.As > Reject || cmd.As != Accept && cmd.UOW != 0 {
+			return Refusef(mq.OptionsError, "a delivery is accepted, failed, released or rejected, and only accepted in a unit of work")
 		}
 	case *Stage:
 		return Check(&MQSC{Text: cmd.Text})

@@ -96,13 +96,24 @@ type Consume struct {
 	Idle time.Duration
 }
 
-// Credit adds to a consumer's credit. It has no reply, and is ignored when the
+// Credit adds to a consumer's credit. It has no Answer, and is ignored when the
 // consumer has ended.
 type Credit struct {
 	Consumer uint64
 	Messages int
 	Bytes    int64
+	Then     CreditUse
 }
+
+// CreditUse says what becomes of the message credit that a consumer cannot use yet.
+type CreditUse uint8
+
+// Drain and Revoke end with a Drained reply, which leaves the consumer no message credit.
+const (
+	Keep   CreditUse = iota // it waits for messages
+	Drain                   // it goes once the consumer has been sent what is there for it
+	Revoke                  // it goes at once
+)
 
 // Settlement is what becomes of a delivery.
 type Settlement uint8
@@ -112,6 +123,9 @@ const (
 	Accept  Settlement = iota // remove the message, at once or with a unit of work
 	Fail                      // return it to its place, and raise its BackoutCount
 	Release                   // return it uncounted: the application did not act on it
+	// Reject fails it as if that had reached BOTHRESH. If it has nowhere to go, it
+	// returns as with NotHere.
+	Reject
 )
 
 // Settle ends the hold on deliveries: all of them, or none if it is refused.
@@ -119,6 +133,7 @@ type Settle struct {
 	Deliveries []uint64 // at most MaxSettled
 	As         Settlement
 	UOW        uint64 // with Accept only
+	NotHere    bool   // what returns is for other consumers than the one that had it
 }
 
 // MaxSettled is how many deliveries one Settle may name.
@@ -252,12 +267,14 @@ func (r *Credit) fields(c *pack.Codec) {
 	pack.Uint(c, 1, &r.Consumer)
 	pack.Int(c, 2, &r.Messages)
 	pack.Int(c, 3, &r.Bytes)
+	pack.Uint(c, 4, &r.Then)
 }
 
 func (s *Settle) fields(c *pack.Codec) {
 	pack.Uints(c, 1, &s.Deliveries, MaxSettled)
 	pack.Uint(c, 2, &s.As)
 	pack.Uint(c, 3, &s.UOW)
+	pack.Bool(c, 4, &s.NotHere)
 }
 
 func (n *Cancel) fields(c *pack.Codec) {

@@ -14,8 +14,8 @@ const MaxPage = 256
 // ReplyKind says what a Reply is.
 type ReplyKind uint8
 
-// The kinds of reply. Answer, Delivery and ConsumerEnd are numbered, and stay
-// in the connection's outbox until they are confirmed.
+// The kinds of reply. Answer, Delivery, Drained and ConsumerEnd are numbered, and
+// stay in the connection's outbox until they are confirmed.
 const (
 	Welcome     ReplyKind = 1 // to Connect
 	Answer      ReplyKind = 2 // to the sequenced command Seq
@@ -23,6 +23,7 @@ const (
 	Delivery    ReplyKind = 4 // a message for the consumer Seq
 	ConsumerEnd ReplyKind = 5 // the broker has ended the consumer Seq, for the Refusal
 	Goodbye     ReplyKind = 6 // the connection has ended, for the Refusal if there is one
+	Drained     ReplyKind = 7 // the consumer Seq has given up its message credit
 )
 
 // Reply is anything that the state machine sends to a connection.
@@ -38,6 +39,7 @@ type Reply struct {
 	Name     string // of an opened queue; in a Welcome, of the queue manager
 	Messages []Stored
 	Objects  []mq.Object
+	Pattern  string // of an opened subscription
 
 	Dynamic   Dynamic // of an opened queue
 	Duplicate bool    // the idempotency key had been used, so the command did nothing
@@ -113,6 +115,7 @@ func (r *Reply) fields(c *pack.Codec) {
 	pack.Pointer(c, 23, &r.Channel, (*ChannelState).Pack)
 	pack.Pointer(c, 24, &r.Advert, (*Advert).Pack)
 	pack.Pointer(c, 25, &r.Script, (*ScriptResult).Pack)
+	pack.String(c, 26, &r.Pattern)
 }
 
 func (s *Stored) fields(c *pack.Codec) {

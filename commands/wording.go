@@ -89,6 +89,7 @@ const (
 	CausePlanBytes
 	CauseScriptsKept
 	CauseScriptDiverged
+	CauseRejected
 )
 
 type situation struct {
@@ -222,6 +223,7 @@ var sentences = map[situation]string{
 	{mq.InvalidDestination, CauseNoModel}:     "the topic's MDURMDL or MNDURMDL is {object}, which is not a model queue",
 	{mq.ObjectOpen, CauseDestination}:         "{object} is the destination of the subscription '{other}'",
 
+	{mq.BackedOut, CauseRejected}:                  "a consumer of {object} has rejected the message",
 	{mq.BackoutThresholdReached, 0}:                "the message has reached BOTHRESH({limit}) of {object}",
 	{mq.UnknownObjectName, CauseNoDeadLetterQueue}: "queue manager {object} has no DEADQ",
 	{mq.InvalidDestination, CauseSameQueue}:        "the message is on {object} already",

@@ -103,7 +103,9 @@ func (m *Machine) performRare(c *connection, e *commands.Envelope, answer *detai
 	case *commands.Open:
 		answer.name, answer.dynamic, refused = m.open(c, e.Seq, cmd)
 	case *commands.Subscribe:
-		answer.name, refused = m.subscribe(c, e.Seq, cmd)
+		if answer.name, refused = m.subscribe(c, e.Seq, cmd); refused == nil {
+			answer.pattern = c.handles[e.Seq].sub.topic
+		}
 	case *commands.Move:
 		answer.moved, refused = m.move(c, cmd)
 	case *commands.Refused:

@@ -55,18 +55,25 @@ func (m *Machine) planAside(qm *qmgr, name string, source *queue, p parcel) *ref
 }
 
 // setAsidePoison moves a message that has just been backed out, if it has reached
-// BOTHRESH: to BOQNAME, or failing that to DEADQ. It reports whether it did.
-func (m *Machine) setAsidePoison(c *connection, p *placed) bool {
+// BOTHRESH or was rejected: to BOQNAME, or failing that to DEADQ. It reports whether it did.
+func (m *Machine) setAsidePoison(c *connection, p *placed, rejected bool) bool {
 	q, qm := p.queue, p.queue.home(c.qmgr)
-	if q.backoutThreshold == 0 || int(p.backouts) < q.backoutThreshold || q.deleted || m.dead(q, &p.record) {
+	threshold := q.backoutThreshold
+	if rejected {
+		threshold = 1
+	}
+	if threshold == 0 || int(p.backouts) < threshold || q.deleted || m.dead(q, &p.record) {
 		return false
 	}
 	boundFor := address{queue: q.name}
 	if p.flags&inTransit != 0 {
 		boundFor = p.boundFor()
 	}
-	poison := m.rehome(p, m.deadLetterHeader(qm, boundFor, mq.BackoutThresholdReached))
-	why := &refusal{Reason: mq.BackoutThresholdReached, Object: q.name, Limit: int64(q.backoutThreshold)}
+	why := &refusal{Reason: mq.BackoutThresholdReached, Object: q.name, Limit: int64(threshold)}
+	if rejected {
+		why = &refusal{Reason: mq.BackedOut, Cause: commands.CauseRejected, Object: q.name}
+	}
+	poison := m.rehome(p, m.deadLetterHeader(qm, boundFor, why.Reason))
 	for _, name := range []string{q.get(attr.BackoutQueue).Text, qm.get(attr.DeadLetterQueue).Text} {
 		if name == "" && why.Because != nil && why.Because.Cause != commands.CauseNoDeadLetterQueue {
 			continue // the backout queue's refusal says more than that there is no DEADQ
@@ -82,7 +89,7 @@ func (m *Machine) setAsidePoison(c *connection, p *placed) bool {
 	}
 	m.emit(EventStuck, q, &p.record, c).Refusal = why
 	// Less and less often, so that one message cannot fill the event queue.
-	if int(p.backouts) == q.backoutThreshold || p.backouts > 4 && bits.OnesCount16(p.backouts) == 1 {
+	if int(p.backouts) == threshold || p.backouts > 4 && bits.OnesCount16(p.backouts) == 1 {
 		m.noteStuck(qm, p, why.Because)
 	}
 	return false

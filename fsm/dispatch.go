@@ -3,6 +3,7 @@ package fsm
 import (
 	"cmp"
 	"container/list"
+	"fmt"
 	"slices"
 
 	"raftmq/commands"
@@ -16,17 +17,20 @@ func (m *Machine) joinLine(w *waiter, state waiterState) {
 	m.standInLine(w)
 }
 
-// lines returns where the waiter stands when it is hungry: with those that want
+// line returns where the waiter stands when it is hungry: with those that want
 // the same.
-func (w *waiter) lines() map[commands.Match]*list.List {
-	lines := &w.handle.queue.hungry
-	if w.selector != nil {
+func (w *waiter) line() (map[commands.Match]*list.List, commands.Match) {
+	lines, wants := &w.handle.queue.hungry, w.match
+	if len(w.barred) > 0 {
+		wants.Selector = fmt.Sprint("\x00", w.conn().id, " ", w.seq) // nobody wants the same, and no selector reads so
+	}
+	if wants.Selector != "" {
 		lines = &w.handle.queue.selecting
 	}
 	if *lines == nil {
 		*lines = map[commands.Match]*list.List{}
 	}
-	return *lines
+	return *lines, wants
 }
 
 func (m *Machine) standInLine(w *waiter) {
@@ -35,12 +39,11 @@ func (m *Machine) standInLine(w *waiter) {
 		w.handle.queue.track(&w.cursor, true)
 		w.place = m.searching.PushBack(w)
 	case hungry:
-		line := w.lines()[w.match]
-		if line == nil {
-			line = list.New()
-			w.lines()[w.match] = line
+		lines, wants := w.line()
+		if lines[wants] == nil {
+			lines[wants] = list.New()
 		}
-		w.place = line.PushBack(w)
+		w.place = lines[wants].PushBack(w)
 		if w.deadline != never {
 			m.deadlines.Set(w)
 		}
@@ -53,9 +56,9 @@ func (m *Machine) leaveLine(w *waiter) {
 		w.handle.queue.track(&w.cursor, w.selector != nil)
 		m.searching.Remove(w.place)
 	case hungry:
-		line := w.lines()[w.match]
-		if line.Remove(w.place); line.Len() == 0 {
-			delete(w.lines(), w.match)
+		lines, wants := w.line()
+		if lines[wants].Remove(w.place); lines[wants].Len() == 0 {
+			delete(lines, wants)
 		}
 		if w.deadline != never {
 			m.deadlines.Delete(w)
@@ -95,9 +98,24 @@ func (m *Machine) search(w *waiter) {
 			return
 		}
 	}
+	if w.draining && (w.messages == 0 || w.suspect != 0) { // bytes alone will be given again
+		m.revokeCredit(w)
+	}
+}
+
+// revokeCredit takes a consumer's message credit, and says so after its last delivery.
+func (m *Machine) revokeCredit(w *waiter) {
+	m.leaveLine(w)
+	w.conn().credit -= w.messages
+	w.messages, w.draining = 0, false
+	m.send(w.conn(), outgoing{kind: commands.Drained, seq: w.seq})
 }
 
 func (m *Machine) goHungry(w *waiter) {
+	if w.draining {
+		m.revokeCredit(w)
+		return
+	}
 	if w.consumer {
 		w.deadline = m.deadlineAfter(w.idle)
 	}

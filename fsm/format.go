@@ -333,6 +333,7 @@ func (d *details) fields(c *pack.Codec) {
 	pack.Uint(c, 11, &d.moved.horizon)
 	pack.Pointer(c, 12, &d.channel, (*commands.ChannelState).Pack)
 	pack.Pointer(c, 13, &d.script, (*commands.ScriptResult).Pack)
+	pack.String(c, 14, &d.pattern)
 }
 
 func stepFields(conn *commands.ConnID, step *commands.Stage, c *pack.Codec) {
@@ -359,6 +360,8 @@ func (f *format) waiter(conn *connection, w *waiter, c *pack.Codec) {
 	pack.Uint(c, 10, &w.state)
 	pack.Uint(c, 11, &w.turn)
 	pack.Uint(c, 12, &w.suspect)
+	pack.Bool(c, 13, &w.draining)
+	pack.Uints(c, 14, &w.barred, maxBarred)
 }
 
 func (s *qmgrState) fields(c *pack.Codec) {

@@ -82,7 +82,11 @@ func (m *Machine) credit(c *connection, cmd *commands.Credit) {
 	w.messages += cmd.Messages
 	c.credit += cmd.Messages
 	w.bytes += min(cmd.Bytes, math.MaxInt64-max(w.bytes, 0))
-	if w.state == sated {
+	w.draining = w.draining || cmd.Then == commands.Drain
+	switch {
+	case cmd.Then == commands.Revoke || w.draining && w.state == hungry:
+		m.revokeCredit(w)
+	case w.state == sated:
 		m.search(w)
 	}
 }

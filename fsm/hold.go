@@ -61,15 +61,15 @@ func (m *Machine) consumed(c *connection, p placed) *Event {
 // arrive, unless it has become poison and was moved.
 func (m *Machine) giveBack(c *connection, p placed, as commands.Settlement, returned []placed) []placed {
 	p.queue.held--
-	kind := EventReleased
-	if as == commands.Fail {
+	kind, failed := EventReleased, as == commands.Fail || as == commands.Reject
+	if failed {
 		kind = EventBackedOut
 		if p.backouts < math.MaxUint16 {
 			p.backouts++
 		}
 	}
 	m.emit(kind, p.queue, &p.record, c).Count = int(p.backouts)
-	if as == commands.Fail && m.setAsidePoison(c, &p) {
+	if failed && m.setAsidePoison(c, &p, as == commands.Reject) {
 		return returned
 	}
 	return append(returned, p)
@@ -91,11 +91,12 @@ func (m *Machine) settle(c *connection, cmd *commands.Settle) *refusal {
 		u = m.join(c, cmd.UOW)
 	}
 	var returned []placed
-	var freed []*waiter
+	freed := map[uint64]*waiter{} // they are in no line, and must look at their queues again
 	for _, number := range numbers {
 		h, _ := c.release(number)
-		if w := c.waiters[h.waiter]; w != nil && w.suspect == number {
-			freed = append(freed, w)
+		w, before := c.waiters[h.waiter], len(returned)
+		if w != nil && w.suspect == number {
+			w.suspect, freed[w.seq] = 0, w
 		}
 		m.outcome.Object = h.queue.name
 		switch {
@@ -106,11 +107,15 @@ func (m *Machine) settle(c *connection, cmd *commands.Settle) *refusal {
 		default:
 			returned = m.giveBack(c, h.placed, cmd.As, returned)
 		}
+		if w != nil && len(returned) > before && (cmd.NotHere || cmd.As == commands.Reject) {
+			m.leaveLine(w)
+			w.bar(h.at)
+			freed[w.seq] = w
+		}
 	}
 	m.arriveAll(returned)
-	for _, w := range freed {
-		w.suspect = 0
-		m.search(w)
+	for _, seq := range sortedKeys(freed) {
+		m.search(freed[seq])
 	}
 	return nil
 }

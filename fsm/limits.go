@@ -26,6 +26,9 @@ const (
 	// maxMissed bounds a selector's memory of what arrived behind it. Past that
 	// it goes back, and looks at some messages again.
 	maxMissed = 1024
+	// maxBarred bounds a consumer's memory of what it must not be sent again. Past
+	// that it forgets half.
+	maxBarred = 1024
 	// maxMoved is the most messages in one batch of a move.
 	maxMoved = 4096
 

@@ -20,6 +20,7 @@ type outgoing struct {
 type details struct {
 	refusal   *refusal
 	name      string
+	pattern   string
 	command   commands.Kind
 	typ       attr.Type
 	note      string
@@ -57,7 +58,7 @@ func (m *Machine) transmit(c *connection, number uint64, o *outgoing) {
 	}
 	if d := o.details; d != nil {
 		reply.Refusal, reply.Name, reply.Command, reply.Type, reply.Note = d.refusal, d.name, d.command, d.typ, d.note
-		reply.Dynamic, reply.Duplicate = d.dynamic, d.duplicate
+		reply.Dynamic, reply.Duplicate, reply.Pattern = d.dynamic, d.duplicate, d.pattern
 		reply.Channel, reply.Script = d.channel, d.script
 		reply.Count, reply.More, reply.Cursor, reply.Horizon = d.moved.count, d.moved.more, d.moved.cursor, d.moved.horizon
 	}

@@ -279,10 +279,10 @@ func (g *generator) messagingCommand(c *connection) commands.Command {
 	case 5:
 		return &commands.Consume{Handle: handle, Match: g.match(), Messages: g.count(), Bytes: g.bytes(), Idle: wait}
 	case 6:
-		return &commands.Credit{Consumer: anyKey(g, c.waiters), Messages: g.count(), Bytes: g.bytes()}
+		return &commands.Credit{Consumer: anyKey(g, c.waiters), Messages: g.count(), Bytes: g.bytes(), Then: commands.CreditUse(g.roll(4))}
 	case 7, 8:
 		deliveries := []uint64{anyKey(g, c.held), anyKey(g, c.held)}
-		return &commands.Settle{Deliveries: deliveries[:pick(g, 1, 1, 2, 0)], As: commands.Settlement(g.roll(4)), UOW: uow}
+		return &commands.Settle{Deliveries: deliveries[:pick(g, 1, 1, 2, 0)], As: commands.Settlement(g.roll(5)), UOW: uow, NotHere: g.rarely(2)}
 	case 9:
 		return &commands.Cancel{Seq: pick(g, anyKey(g, c.waiters), c.applied), Seen: pick(g, 0, anyKey(g, c.held))}
 	case 10:

@@ -203,11 +203,12 @@ func (s *script) run(c *scriptClient, line string) string {
 	case "get", "browse", "consume", "inquire":
 		return s.read(c, verb, st)
 	case "credit":
-		s.call(c, &commands.Credit{Consumer: c.waiter, Messages: number(st.words[0]), Bytes: int64(st.number("bytes"))}, "")
+		then := map[string]commands.CreditUse{"drain": commands.Drain, "revoke": commands.Revoke}[st.options["then"]]
+		s.call(c, &commands.Credit{Consumer: c.waiter, Messages: number(st.words[0]), Bytes: int64(st.number("bytes")), Then: then}, "")
 		return s.inbox(c, st)
-	case "ack", "fail", "release":
-		as := map[string]commands.Settlement{"fail": commands.Fail, "release": commands.Release}[verb]
-		settle := &commands.Settle{As: as, UOW: st.uow()}
+	case "ack", "fail", "release", "reject":
+		as := map[string]commands.Settlement{"fail": commands.Fail, "release": commands.Release, "reject": commands.Reject}[verb]
+		settle := &commands.Settle{As: as, UOW: st.uow(), NotHere: st.options["for"] == "others"}
 		for _, body := range st.words {
 			settle.Deliveries = append(settle.Deliveries, c.delivered[body])
 		}
@@ -444,6 +445,9 @@ func (s *script) show(reply *commands.Reply, st phrase) string {
 	var shown []string
 	if reply.Duplicate {
 		return "duplicate"
+	}
+	if reply.Kind == commands.Drained {
+		return "drained"
 	}
 	for i := range reply.Messages {
 		shown = append(shown, s.showMessage(&reply.Messages[i], st.options["show"]))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"container/list"
 	"math"
+	"slices"
 	"time"
 
 	"raftmq/commands"
@@ -28,6 +29,9 @@ type waiter struct {
 	// message that kills it does not drag all it had prefetched to the backout queue.
 	suspect  uint64
 	deadline int64 // counts only while it is hungry
+	draining bool  // it gives up its credit in place of going hungry
+	// barred is, in order, the messages that it has returned for others to take.
+	barred []position
 
 	state waiterState
 	turn  uint64 // its place in the line that it is in
@@ -48,6 +52,22 @@ const (
 func (w *waiter) conn() *connection { return w.handle.conn }
 
 func (w *waiter) hasCredit() bool { return w.messages > 0 && w.bytes > 0 && w.suspect == 0 }
+
+func (w *waiter) accepts(msg *lazyMessage) bool {
+	_, barred := slices.BinarySearch(w.barred, msg.at)
+	return !barred && w.filter.accepts(msg)
+}
+
+// bar keeps a message from a waiter that is in no line.
+func (w *waiter) bar(at position) {
+	if len(w.barred) == maxBarred {
+		w.barred = slices.Delete(w.barred, 0, maxBarred/2)
+		w.cursor = cursor{filter: w.filter} // it has passed over some that now suit it
+	}
+	if i, known := slices.BinarySearch(w.barred, at); !known {
+		w.barred = slices.Insert(w.barred, i, at)
+	}
+}
 
 func compareWaiters(a, b *waiter) int {
 	return cmp.Or(cmp.Compare(a.conn().id, b.conn().id), cmp.Compare(a.seq, b.seq))
@@ -74,7 +94,9 @@ func (m *Machine) dropWaiter(w *waiter) {
 	c := w.conn()
 	delete(c.waiters, w.seq)
 	c.credit -= w.messages
-	if w.handle.waiting--; w.selector != nil {
+	if w.handle.waiting--; len(w.barred) > 0 {
+		w.handle.queue.track(&w.cursor, false) // it has passed over what the next get may take
+	} else if w.selector != nil {
 		w.handle.inherit(&w.cursor)
 	}
 	if w.uow != nil {

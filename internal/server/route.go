@@ -13,6 +13,7 @@ import (
 	"raftmq/commands"
 	"raftmq/internal/bindings"
 	"raftmq/internal/door"
+	"raftmq/internal/door/amqp"
 	"raftmq/internal/lobby"
 	"raftmq/internal/pki"
 	"raftmq/internal/wire"
@@ -79,7 +80,7 @@ func (a *arrival) readFirst() error {
 
 // secure completes the TLS handshake, and reads the first bytes within it.
 func (a *arrival) secure(credentials *pki.Credentials) error {
-	conn := tls.Server(rewound{a.conn, io.MultiReader(strings.NewReader(a.first), a.conn)}, credentials.ClientPort())
+	conn := tls.Server(a.rewind(), credentials.ClientPort())
 	if err := conn.Handshake(); err != nil {
 		return fmt.Errorf("its TLS handshake failed: %w", err)
 	}
@@ -93,6 +94,10 @@ type rewound struct {
 	from io.Reader
 }
 
+func (a *arrival) rewind() net.Conn {
+	return rewound{a.conn, io.MultiReader(strings.NewReader(a.first), a.conn)}
+}
+
 func (r rewound) Read(p []byte) (int, error) { return r.from.Read(p) }
 
 // route picks a socket's door by its first bytes.
@@ -102,6 +107,8 @@ func (s *Server) route(ctx context.Context, a *arrival) {
 		s.turnAway(a, a.refuseNative(a.barred))
 	case a.first == wire.Magic:
 		s.door.Serve(ctx, a.conn, a.origin, a.guest.Admit)
+	case a.first == amqp.Magic:
+		s.serveAMQP(a)
 	case strings.HasPrefix(a.first, "TSH"):
 		s.turnAway(a, errors.New("it speaks IBM MQ's own channel protocol, which is proprietary; use raftmq's client or command line"))
 	default:

@@ -47,6 +47,7 @@ type Server struct {
 	log      hclog.Logger // rate-limited, since strangers cause its warnings
 	node     *cluster.Node
 	door     *native.Door
+	amqp     *amqpDoor
 	listener net.Listener
 	admin    net.Listener // nil if the data directory cannot have one
 
@@ -98,6 +99,7 @@ func Start(config Config) (*Server, error) {
 	s.stop = sync.OnceValue(s.shutDown)
 	ctx, cancel := context.WithCancel(context.Background())
 	s.closeSockets = cancel
+	s.amqp = s.openAMQP(ctx)
 	// A disk that is full, or cannot hold a socket, is no reason to keep a node down.
 	if s.admin, err = bindings.Listen(config.DataDir); err != nil {
 		s.log.Error("this node has no administrator's socket", "cause", err)
@@ -149,6 +151,7 @@ func (s *Server) shutDown() error {
 	if s.admin != nil {
 		err = errors.Join(err, s.admin.Close())
 	}
+	s.amqp.dismiss()
 	err = errors.Join(err, s.node.Stop())
 	s.closeSockets()
 	s.tasks.Wait()

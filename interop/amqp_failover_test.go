@@ -1,0 +1,117 @@
+package interop
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"io"
+	"strconv"
+	"testing"
+
+	"github.com/Azure/go-amqp"
+)
+
+// killLeader kills the node that leads, runs meanwhile, and brings the node back.
+func killLeader(t *testing.T, leader int, meanwhile func()) {
+	nodes.Kill(leader)
+	defer func() {
+		ok(t, nodes.Restart(leader))
+		settle(t)
+	}()
+	meanwhile()
+}
+
+// settle waits until the cluster can lose a node, and returns the leader and another.
+func settle(t *testing.T) (leader, follower int) {
+	leader, err := nodes.Settle(patient(t))
+	ok(t, err)
+	return leader, (leader + 1) % nodes.Len()
+}
+
+func TestAMQPClientOnASurvivorDoesNotNoticeAFailover(t *testing.T) {
+	const count = 200
+	leader, follower := settle(t)
+	work, stream, topic := newQueue(t, ""), newQueue(t, ""), "topic://"+newName()
+	put(t, work, "held")
+	p := dial(t, follower, nil)
+	input, news := p.receiver(work, nil), p.receiver(topic, nil)
+	temporary := p.receiver("", &amqp.ReceiverOptions{DynamicAddress: true})
+	held := receive(t, input)
+
+	output := p.sender(stream)
+	var sent []string
+	var receipts []amqp.SendReceipt
+	sendSome := func() {
+		for range count / 2 {
+			sent = append(sent, strconv.Itoa(len(sent)))
+			receipt, err := output.SendWithReceipt(patient(t), text(sent[len(sent)-1]), nil)
+			ok(t, err)
+			receipts = append(receipts, receipt)
+		}
+	}
+	sendSome()
+	killLeader(t, leader, func() {
+		sendSome()
+		for _, receipt := range receipts {
+			state, err := receipt.Wait(patient(t))
+			ok(t, err)
+			equal[amqp.DeliveryState](t, "the outcome", state, &amqp.StateAccepted{})
+		}
+		ok(t, input.AcceptMessage(patient(t), held))
+		p.send(topic, text("published"))
+		equal(t, "the publication", take(t, news).Value, "published")
+		p.send(temporary.Address(), text("reply"))
+		equal(t, "the reply", take(t, temporary).Value, "reply")
+		p.close()
+	})
+	holds(t, work)
+	holds(t, stream, sent...)
+}
+
+func TestAMQPTransactionSurvivesAFailover(t *testing.T) {
+	python := need(t, proton)
+	leader, follower := settle(t)
+	cmd := command(t, python, "testdata/amqp/proton_cases.py", "transaction_across_a_failover", fmt.Sprint(follower))
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	goOn, err := cmd.StdinPipe()
+	ok(t, err)
+	stdout, err := cmd.StdoutPipe()
+	ok(t, err)
+	ok(t, cmd.Start())
+	defer func() {
+		if err := cmd.Wait(); err != nil {
+			t.Errorf("%v\n%s", err, &stderr)
+		}
+	}()
+	lines := bufio.NewReader(stdout)
+	_, err = lines.ReadString('\n')
+	ok(t, err)
+
+	killLeader(t, leader, func() {
+		ok(t, goOn.Close())
+		rest, err := io.ReadAll(lines)
+		ok(t, err)
+		equal(t, "the script's output", string(rest), "passed\n")
+	})
+}
+
+func TestAMQPClientWhoseNodeDiesGetsItsDeliveriesAgain(t *testing.T) {
+	leader, follower := settle(t)
+	queue := newQueue(t, "")
+	put(t, queue, "settled", "unsettled")
+	p := dial(t, leader, nil)
+	// In this mode an accept waits until the broker has settled too.
+	input := p.receiver(queue, &amqp.ReceiverOptions{Credit: 2, SettlementMode: amqp.ReceiverSettleModeSecond.Ptr()})
+	equal(t, "the first body", take(t, input).Value, "settled")
+	equal(t, "the second body", receive(t, input).Value, "unsettled")
+
+	killLeader(t, leader, func() { <-p.conn.Done() })
+	t.Parallel() // the dead node's connection has to outlive its lease
+
+	p = dial(t, follower, nil)
+	again := take(t, p.receiver(queue, nil))
+	equal(t, "the body and delivery-count", []any{again.Value, again.Header.DeliveryCount}, []any{"unsettled", uint32(1)})
+	p.close()
+	holds(t, queue)
+}

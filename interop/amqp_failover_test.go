@@ -1,10 +1,6 @@
 package interop
 
 import (
-	"bufio"
-	"bytes"
-	"fmt"
-	"io"
 	"strconv"
 	"testing"
 
@@ -71,47 +67,44 @@ func TestAMQPClientOnASurvivorDoesNotNoticeAFailover(t *testing.T) {
 func TestAMQPTransactionSurvivesAFailover(t *testing.T) {
 	python := need(t, proton)
 	leader, follower := settle(t)
-	cmd := command(t, python, "testdata/amqp/proton_cases.py", "transaction_across_a_failover", fmt.Sprint(follower))
-	var stderr bytes.Buffer
-	cmd.Stderr = &stderr
-	goOn, err := cmd.StdinPipe()
-	ok(t, err)
-	stdout, err := cmd.StdoutPipe()
-	ok(t, err)
-	ok(t, cmd.Start())
-	defer func() {
-		if err := cmd.Wait(); err != nil {
-			t.Errorf("%v\n%s", err, &stderr)
-		}
-	}()
-	lines := bufio.NewReader(stdout)
-	_, err = lines.ReadString('\n')
-	ok(t, err)
-
-	killLeader(t, leader, func() {
-		ok(t, goOn.Close())
-		rest, err := io.ReadAll(lines)
-		ok(t, err)
-		equal(t, "the script's output", string(rest), "passed\n")
-	})
+	finish := runUntilReady(t, command(t, python, "testdata/amqp/proton_cases.py", "transaction_across_a_failover", strconv.Itoa(follower)))
+	killLeader(t, leader, finish)
 }
 
 func TestAMQPClientWhoseNodeDiesGetsItsDeliveriesAgain(t *testing.T) {
 	leader, follower := settle(t)
-	queue := newQueue(t, "")
+	queue, name := newQueue(t, ""), newName()
 	put(t, queue, "settled", "unsettled")
-	p := dial(t, leader, nil)
+	topic, same := "topic://"+name, &amqp.ConnOptions{ContainerID: name}
+	durable := &amqp.ReceiverOptions{Name: "audit", SourceDurability: amqp.DurabilityUnsettledState}
+	p := dial(t, leader, same)
 	// In this mode an accept waits until the broker has settled too.
 	input := p.receiver(queue, &amqp.ReceiverOptions{Credit: 2, SettlementMode: amqp.ReceiverSettleModeSecond.Ptr()})
 	equal(t, "the first body", take(t, input).Value, "settled")
 	equal(t, "the second body", receive(t, input).Value, "unsettled")
+	news := p.receiver(topic, durable)
+	p.send(topic, text("published"))
+	receive(t, news)
 
 	killLeader(t, leader, func() { <-p.conn.Done() })
-	t.Parallel() // the dead node's connection has to outlive its lease
+	t.Parallel() // the old connection's lease has to run out
 
-	p = dial(t, follower, nil)
-	again := take(t, p.receiver(queue, nil))
-	equal(t, "the body and delivery-count", []any{again.Value, again.Header.DeliveryCount}, []any{"unsettled", uint32(1)})
+	p = dial(t, follower, same)
+	again := func(from *amqp.Receiver, body string) {
+		msg := take(t, from)
+		equal(t, "the body and delivery-count", []any{msg.Value, msg.Header.DeliveryCount}, []any{body, uint32(1)})
+	}
+	again(p.receiver(queue, nil), "unsettled")
+	again(p.receiver(topic, durable), "published")
 	p.close()
 	holds(t, queue)
+}
+
+func TestRheaReconnectsWhenItsNodeDies(t *testing.T) {
+	node := need(t, rhea)
+	leader, _ := settle(t)
+	finish := runUntilReady(t, command(t, node, "testdata/amqp/rhea_reconnect.js", strconv.Itoa(leader)))
+	killLeader(t, leader, func() {})
+	t.Parallel() // the old connection's lease has to run out
+	finish()
 }

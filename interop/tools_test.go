@@ -1,7 +1,9 @@
 package interop
 
 import (
+	"bufio"
 	"bytes"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -67,6 +69,30 @@ func output(t *testing.T, cmd *exec.Cmd) string {
 		t.Fatalf("%s: %v\n%s%s", cmd, err, stdout, &stderr)
 	}
 	return string(stdout)
+}
+
+// runUntilReady runs a script until it prints a line and waits for its stdin to end.
+// The function that it returns lets the script go on, which must then pass.
+func runUntilReady(t *testing.T, cmd *exec.Cmd) (finish func()) {
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	stdin, err := cmd.StdinPipe()
+	ok(t, err)
+	stdout, err := cmd.StdoutPipe()
+	ok(t, err)
+	ok(t, cmd.Start())
+	lines := bufio.NewReader(stdout)
+	finish = func() {
+		stdin.Close()
+		rest, _ := io.ReadAll(lines) // what is missing fails the comparison
+		if err := cmd.Wait(); err != nil || string(rest) != "passed\n" {
+			t.Fatalf("%s: %v\n%s%s", cmd, err, rest, &stderr)
+		}
+	}
+	if _, err := lines.ReadString('\n'); err != nil {
+		finish()
+	}
+	return finish
 }
 
 // runCases runs each case of a script as a subtest. Given no argument the script

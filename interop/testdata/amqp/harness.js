@@ -105,5 +105,5 @@ async function run(cases) {
 }
 
 module.exports = {
-  NAME, define, stored, refusal, dial, connect, close, detach, sender, receiver, next, drain, bodies, send, run, tick,
+  NAME, SERVERS, define, stored, refusal, dial, connect, close, detach, sender, receiver, next, drain, bodies, send, run, tick,
 };

@@ -17,6 +17,7 @@ const (
 	CorrelationIDProperty = "amqp.correlation-id"
 	GroupIDProperty       = "amqp.group-id"
 	CreationTimeProperty  = "amqp.creation-time"
+	ExpiryTimeProperty    = "amqp.absolute-expiry-time"
 )
 
 func kept(m *mq.Message, name string) (string, bool) {
@@ -46,8 +47,13 @@ func GroupID(m *mq.Message) (string, bool) {
 }
 
 // CreationTime returns the creation-time that m was sent with, in milliseconds.
-func CreationTime(m *mq.Message) (int64, bool) {
-	at, ok := m.Properties[CreationTimeProperty].Any().(int64)
+func CreationTime(m *mq.Message) (int64, bool) { return keptTime(m, CreationTimeProperty) }
+
+// ExpiryTime returns the absolute-expiry-time that m was sent with, likewise.
+func ExpiryTime(m *mq.Message) (int64, bool) { return keptTime(m, ExpiryTimeProperty) }
+
+func keptTime(m *mq.Message, name string) (int64, bool) {
+	at, ok := m.Properties[name].Any().(int64)
 	return at, ok && m.ApplOriginData == Origin
 }
 

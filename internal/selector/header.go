@@ -25,6 +25,7 @@ var headers = map[string]header{
 	"JMSMessageID":      optionalID(func(m *mq.Message) mq.ID { return m.MsgID }, amqpid.MessageID),
 	"JMSCorrelationID":  optionalID(func(m *mq.Message) mq.ID { return m.CorrelID }, amqpid.CorrelationID),
 	"JMSTimestamp":      numberHeader(timestamp),
+	"JMSExpiration":     {numberClass, expiration},
 	"JMSDeliveryMode":   stringHeader(byPersistence("PERSISTENT", "NON_PERSISTENT")),
 	"JMSXDeliveryCount": numberHeader(func(m *mq.Message) int { return m.BackoutCount + 1 }),
 	"JMSXUserID":        optionalString(func(m *mq.Message) string { return m.UserIdentifier }),
@@ -65,7 +66,6 @@ var headers = map[string]header{
 // match nothing. Each has what to expect instead.
 var unselectable = map[string]string{
 	"Root.MQMD.Expiry": "a field that does not change while the message waits",
-	"JMSExpiration":    "a field that can be selected, such as JMSTimestamp",
 	"JMSDestination":   "a field that can be selected, such as MQTopicString",
 	"JMSRedelivered":   "a field that can be selected, such as JMSXDeliveryCount",
 	"JMSReplyTo":       "a field that can be selected, such as Root.MQMD.ReplyToQ",
@@ -128,6 +128,15 @@ func timestamp(m *mq.Message) int64 {
 		return created
 	}
 	return m.PutTime.UnixMilli()
+}
+
+// expiration is only what an AMQP sender stated. The broker's own expiry is on
+// the state clock, so its time of day can change while a message waits.
+func expiration(m *mq.Message) value {
+	if at, ok := amqpid.ExpiryTime(m); ok {
+		return exactOf(at)
+	}
+	return null
 }
 
 func sequenceNumber(m *mq.Message) int32 { return cmp.Or(m.MsgSeqNumber, 1) }

@@ -10,13 +10,14 @@ import (
 	"raftmq/mq"
 )
 
-// Append appends m as a well-formed AMQP message, whatever m holds.
-func Append(dst []byte, m *mq.Message) []byte {
+// Append appends m as a well-formed AMQP message, whatever m holds, for a
+// client of the queue manager qmgr.
+func Append(dst []byte, m *mq.Message, qmgr string) []byte {
 	body := shapeOf(m)
 	dst = codec.AppendComposite(dst, headerOf(m))
 	dst = appendKept(dst, m, codec.DescDeliveryAnnotations, deliveryAnnotationsProperty)
 	dst = appendAnnotations(dst, m, body)
-	dst = appendFields(dst, m)
+	dst = appendFields(dst, m, qmgr)
 	dst = appendApplicationProperties(dst, m)
 	switch body {
 	case textBody:

@@ -1,8 +1,8 @@
 package mapping
 
 import (
+	"cmp"
 	"math"
-	"strings"
 
 	"raftmq/internal/amqpid"
 	"raftmq/internal/attr"
@@ -23,6 +23,10 @@ func takeFields(m *mq.Message, p codec.Properties, replyKind Kind) {
 		set(m, amqpid.CreationTimeProperty, int64(p.CreationTime.Value))
 		p.CreationTime.Set = false
 	}
+	if p.AbsoluteExpiryTime.Set {
+		set(m, amqpid.ExpiryTimeProperty, int64(p.AbsoluteExpiryTime.Value))
+		p.AbsoluteExpiryTime.Set = false
+	}
 	if p.GroupID.Set {
 		m.GroupID = amqpid.Fold(amqpid.Format(p.GroupID.Value))
 		set(m, amqpid.GroupIDProperty, p.GroupID.Value)
@@ -38,14 +42,29 @@ func takeFields(m *mq.Message, p codec.Properties, replyKind Kind) {
 	}
 }
 
+// takeReplyTo leaves ReplyToQ blank for a topic, or a name that no queue can have.
 func takeReplyTo(m *mq.Message, p *codec.Properties, kind Kind) {
-	queue := strings.TrimPrefix(p.ReplyTo, "queue://")
-	if kind == KindTopic || kind == KindTemporaryTopic || strings.HasPrefix(queue, "topic://") || len(queue) > attr.MaxNameLength {
+	to := ParseAddress(p.ReplyTo, kind.IsTopic())
+	if to.IsTopic || to.Name == "" || max(len(to.Name), len(to.QueueManager)) > attr.MaxNameLength {
 		return
 	}
-	m.ReplyToQ = queue
-	if queue == p.ReplyTo {
+	m.ReplyToQ, m.ReplyToQMgr = to.Name, to.QueueManager
+	if to.Name == p.ReplyTo {
 		p.ReplyTo = ""
+	}
+}
+
+// replyTo returns the address as it was sent, if from here that still leads to
+// the descriptor's queue.
+func replyTo(m *mq.Message, sent, here string) string {
+	was, qmgr := ParseAddress(sent, false), cmp.Or(m.ReplyToQMgr, here)
+	switch {
+	case m.ReplyToQ == "" || was.Name == m.ReplyToQ && cmp.Or(was.QueueManager, here) == qmgr:
+		return sent
+	case qmgr == here:
+		return validText(m.ReplyToQ)
+	default:
+		return validText(m.ReplyToQ + "@" + qmgr)
 	}
 }
 
@@ -95,7 +114,7 @@ func appendUnlessEmpty(dst []byte, p *codec.Properties) []byte {
 	return dst
 }
 
-func appendFields(dst []byte, m *mq.Message) []byte {
+func appendFields(dst []byte, m *mq.Message, qmgr string) []byte {
 	var p codec.Properties
 	if fromAMQP(m) {
 		p = sentFields(m)
@@ -110,9 +129,7 @@ func appendFields(dst []byte, m *mq.Message) []byte {
 	if subject, ok := m.Properties[subjectProperty].Any().(string); ok {
 		p.Subject = codec.Some(validText(subject))
 	}
-	if m.ReplyToQ != "" && m.ReplyToQ != strings.TrimPrefix(p.ReplyTo, "queue://") {
-		p.ReplyTo = validText(m.ReplyToQ)
-	}
+	p.ReplyTo = replyTo(m, p.ReplyTo, qmgr)
 	if group, ok := amqpid.GroupID(m); ok {
 		p.GroupID = codec.Some(group)
 	} else if !m.GroupID.IsZero() {
@@ -136,6 +153,9 @@ func sentFields(m *mq.Message) (p codec.Properties) {
 	}
 	if at, ok := amqpid.CreationTime(m); ok {
 		p.CreationTime = codec.Some(codec.Timestamp(at))
+	}
+	if at, ok := amqpid.ExpiryTime(m); ok {
+		p.AbsoluteExpiryTime = codec.Some(codec.Timestamp(at))
 	}
 	return p
 }

@@ -8,7 +8,6 @@ package mapping
 
 import (
 	"strings"
-	"time"
 
 	"raftmq/internal/door/amqp/codec"
 	"raftmq/mq"
@@ -38,25 +37,6 @@ const defaultPriority = 4
 
 func isReserved(name string) bool {
 	return name == subjectProperty || strings.HasPrefix(name, reservedPrefix)
-}
-
-// Kind is the type of destination that a JMS client names.
-type Kind uint8
-
-// The kinds. Each is one more than its annotation.
-const (
-	KindUnstated Kind = iota
-	KindQueue
-	KindTopic
-	KindTemporaryQueue
-	KindTemporaryTopic
-)
-
-// Route is what a message says of where and when it is to be delivered.
-type Route struct {
-	To           string
-	Kind         Kind
-	DeliveryTime time.Time // zero when not stated
 }
 
 func set[T mq.Scalar](m *mq.Message, name string, value T) { setValue(m, name, mq.ValueOf(value)) }

@@ -96,7 +96,7 @@ func drawPanel(svg io.Writer, m measure, rows []system, records []record) {
 
 func barClass(s system) string {
 	switch {
-	case s.name == raftmq:
+	case s.own():
 		return "own"
 	case s.synced:
 		return "synced"

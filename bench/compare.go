@@ -184,7 +184,7 @@ func deleteQueue(ctx context.Context, queue bench.Queue) error {
 func (c *comparison) failovers(ctx context.Context, who contender, nodes cluster) error {
 	for _, signal := range []string{bench.SignalKill, bench.SignalStop} {
 		trials := c.slowTrials
-		if who.name == raftmq && signal == bench.SignalKill {
+		if who.own() && signal == bench.SignalKill {
 			trials = c.trials
 		}
 		var result bench.FailoverResult
@@ -192,7 +192,7 @@ func (c *comparison) failovers(ctx context.Context, who contender, nodes cluster
 			result, err = bench.Failovers(ctx, nodes, queue, signal, 0, trials)
 			return record{Failover: &result}, err
 		})
-		if who.name == raftmq {
+		if who.own() {
 			err = cmp.Or(err, result.Err()) // a peer's losses are a figure, but raftmq's are a fault
 		}
 		if err != nil {

@@ -5,6 +5,7 @@ go 1.26.0
 replace raftmq => ../
 
 require (
+	github.com/Azure/go-amqp v1.7.0
 	github.com/dustin/go-humanize v1.1.0
 	github.com/nats-io/nats.go v1.56.0
 	github.com/nats-io/nuid v1.0.1

@@ -44,6 +44,20 @@ func TestRaftmqAlone(t *testing.T) {
 		"| W4 acknowledged puts lost, in all | 0 |", "| W5 growth of the live heap", "- W5: 500 messages of 2,048 bytes")
 }
 
+func TestRaftmqOverAMQP(t *testing.T) {
+	out := t.TempDir()
+	err := run(t, "--systems", raftmqAMQP, "--workloads", "W3,W4,W5", "--out", out, "--data", t.TempDir(),
+		"--runs", "1", "--duration", "500ms", "--trials", "1", "--slow-trials", "1", "--messages", "500")
+	if err != nil {
+		t.Fatal(err)
+	}
+	page, err := os.ReadFile(filepath.Join(out, tableFile))
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantLines(t, string(page), "| Measure | raftmq, AMQP |", "| over AMQP, at least the best peer |", "| W4 acknowledged puts lost, in all | 0 |", "| Runs of W5 | 1 |")
+}
+
 func TestRefusals(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
 	for args, want := range map[string]string{

@@ -96,6 +96,14 @@ func TestTable(t *testing.T) {
 	}
 }
 
+func TestAMQPHasATargetOfItsOwn(t *testing.T) {
+	peers := slices.Concat(steadyRuns(raftmq, "W3", 1, 900), steadyRuns(natsSync, "W3", 1, 100, 100, 100), steadyRuns(rabbitmq, "W3", 1, 200, 200, 200))
+	for rate, want := range map[int]string{200: "| 200 | 200 (RabbitMQ) | 1 | yes |", 150: "| 150 | 200 (RabbitMQ) | 0.75 | **no** |"} {
+		page := table(slices.Concat(peers, steadyRuns(raftmqAMQP, "W3", 1, rate, rate, rate)))
+		wantLines(t, page, "| over AMQP, at least the best peer "+want, "| at least 3.5 × the best peer | 900 |")
+	}
+}
+
 func TestChart(t *testing.T) {
 	var svg struct {
 		Panels []struct {

@@ -20,6 +20,7 @@ const (
 // The systems' names, in flags and in the results file.
 const (
 	raftmq      = "raftmq"
+	raftmqAMQP  = "raftmq-amqp"
 	natsSync    = "nats-sync"
 	rabbitmq    = "rabbitmq"
 	natsDefault = "nats-default"
@@ -35,10 +36,14 @@ type system struct {
 
 var systems = []system{
 	{raftmq, "raftmq", true, findRaftmq},
+	{raftmqAMQP, "raftmq, AMQP", true, findRaftmqAMQP},
 	{natsSync, "NATS, synced", true, findNATS("sync_interval: always")},
 	{rabbitmq, "RabbitMQ", true, findRabbitMQ},
 	{natsDefault, "NATS, unsynced", false, findNATS("")},
 }
+
+// own reports whether the system is raftmq, by whichever protocol.
+func (s system) own() bool { return s.name == raftmq || s.name == raftmqAMQP }
 
 func systemNames() (names []string) {
 	for _, s := range systems {

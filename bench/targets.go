@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 )
@@ -16,6 +17,7 @@ const (
 type target struct {
 	wording string
 	measure measure
+	system  string // raftmq, if it is blank
 	// rivals are the systems whose best median is shown beside raftmq's.
 	rivals []string
 	// met judges raftmq's figure: as it is, or, if relative, as a multiple of the rival's.
@@ -37,6 +39,7 @@ var targets = []target{
 	{wording: "at least 2.5 × the best peer", measure: w2Rate, rivals: syncedPeers, relative: true, met: atLeast(2.5)},
 	{wording: "ahead of unsynced NATS", measure: w2Rate, rivals: []string{natsDefault}, relative: true, met: above(1)},
 	{wording: "at least 3.5 × the best peer", measure: w3Rate, rivals: syncedPeers, relative: true, met: atLeast(3.5)},
+	{wording: "over AMQP, at least the best peer", measure: w3Rate, system: raftmqAMQP, rivals: syncedPeers, relative: true, met: atLeast(1)},
 	{wording: "median at most 100", measure: killGap, rivals: syncedPeers, met: atMost(100)},
 	{wording: "worst of 20 under 500", measure: killGap, worst: true, met: under(500)},
 	{wording: "median under 1,000", measure: stopGap, rivals: syncedPeers, met: under(1000)},
@@ -48,7 +51,7 @@ var targets = []target{
 
 // row gives the target's cells, or nil if raftmq has no figure for it.
 func (t target) row(records []record) []string {
-	own := t.measure.of(records, raftmq)
+	own := t.measure.of(records, cmp.Or(t.system, raftmq))
 	if len(own) == 0 {
 		return nil
 	}

@@ -4,11 +4,11 @@ import (
 	"context"
 	"crypto/rand"
 	"slices"
-	"strings"
 
 	"raftmq/client"
 	"raftmq/commands"
 	"raftmq/internal/door/amqp/codec"
+	"raftmq/internal/door/amqp/mapping"
 	"raftmq/mq"
 )
 
@@ -18,32 +18,11 @@ const (
 	temporaryName  = "AMQP.*"
 )
 
-const (
-	topicPrefix = "topic://"
-	queuePrefix = "queue://"
-)
-
-// address is a topic string, or a queue with perhaps its queue manager.
-type address struct {
-	name, qmgr string
-	isTopic    bool
-}
-
-// parseAddress goes by the prefix, and without one by what else the client has said.
-// A queue may be QUEUE@QMGR, since no name has an @.
-func parseAddress(text string, isTopic bool) address {
-	if topic, prefixed := strings.CutPrefix(text, topicPrefix); prefixed || isTopic && !strings.HasPrefix(text, queuePrefix) {
-		return address{name: topic, isTopic: true}
+func targetOf(a mapping.Address) client.Target {
+	if a.IsTopic {
+		return client.TopicString(a.Name)
 	}
-	name, qmgr, _ := strings.Cut(strings.TrimPrefix(text, queuePrefix), "@")
-	return address{name: name, qmgr: qmgr}
-}
-
-func (a address) target() client.Target {
-	if a.isTopic {
-		return client.TopicString(a.name)
-	}
-	return client.QueueName(a.name)
+	return client.QueueName(a.Name)
 }
 
 func saysTopic(capabilities []codec.Symbol) bool {
@@ -52,7 +31,7 @@ func saysTopic(capabilities []codec.Symbol) bool {
 
 // temporaryTopic returns a new address. A topic needs no definition, so there is nothing
 // to make or delete.
-func temporaryTopic() string { return topicPrefix + "AMQP/temporary/" + rand.Text() }
+func temporaryTopic() string { return mapping.TopicPrefix + "AMQP/temporary/" + rand.Text() }
 
 // openTemporaryQueue makes a queue that goes when it is closed.
 func (c *connection) openTemporaryQueue(options mq.OpenOptions) (*client.Queue, error) {

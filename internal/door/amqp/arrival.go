@@ -84,8 +84,10 @@ func (c *connection) answer(a *arrival) {
 	switch {
 	case a.settled || p.ended || a.err != nil && c.lost():
 	case a.err != nil:
+		c.sendAccepted()
 		p.session.settleArrivals(a.id, a.id, a.txn, &codec.Rejected{Error: c.describe(a.err)})
 	case a.declared != nil:
+		c.sendAccepted()
 		p.session.settleArrivals(a.id, a.id, nil, &codec.Declared{TxnID: []byte(a.declared.id)})
 	case run.session == p.session && run.txn == a.txn && a.id == run.last+1 && a.id != 0:
 		run.last = a.id

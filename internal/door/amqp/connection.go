@@ -30,6 +30,7 @@ type connection struct {
 	tasks     sync.WaitGroup
 	attention chan struct{} // tells attend that it has something new to wait for
 
+	qmgr       string
 	container  string
 	frameBytes uint32 // the longest frame to send
 	heartbeat  time.Duration
@@ -51,7 +52,7 @@ type connection struct {
 func newConnection(ctx context.Context, h *handshake, peer *codec.Open, conn *client.Conn) *connection {
 	c := &connection{
 		ctx: ctx, mq: conn, in: h.input, frames: h.frames, out: newOutput(h.Socket), attention: make(chan struct{}, 1),
-		container: peer.ContainerID, frameBytes: min(peer.MaxFrameSize, maxFrameBytes),
+		qmgr: conn.QueueManager(), container: peer.ContainerID, frameBytes: min(peer.MaxFrameSize, maxFrameBytes),
 		heartbeat: time.Duration(peer.IdleTimeout) * time.Millisecond / 2,
 		sessions:  map[uint16]*session{}, transactions: map[string]*transaction{},
 	}

@@ -130,7 +130,7 @@ func (l *consumer) finishDrain() {
 
 func (l *consumer) begin(held *client.Delivery) {
 	s := l.session
-	l.sending, l.unsent = held, mapping.Append(nil, held.Message, l.conn.mq.QueueManager())
+	l.sending, l.unsent = held, mapping.Append(nil, held.Message, l.conn.qmgr)
 	held.Message = nil // or each unsettled delivery would keep its body in memory
 	if size := uint64(len(l.unsent)); l.maxBytes > 0 && size > l.maxBytes {
 		l.abandon(codec.Errorf(codec.MessageSizeExceeded, "the next message has %d bytes, and the link's max-message-size is %d", size, l.maxBytes))

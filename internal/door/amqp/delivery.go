@@ -1,6 +1,8 @@
 package amqp
 
 import (
+	"iter"
+
 	"raftmq/client"
 	"raftmq/internal/door/amqp/codec"
 )
@@ -8,6 +10,8 @@ import (
 // failed is the default outcome of a source that names none: the client may have acted
 // on the message, so its return is counted.
 var failed = &codec.Modified{DeliveryFailed: true}
+
+var errNotHeld = codec.Errorf(codec.IllegalState, "one of its deliveries had another outcome already, or had gone back with its link")
 
 // delivery is a message that the client has been sent, and that has no final outcome.
 type delivery struct {
@@ -48,17 +52,32 @@ func (s *session) disposition(disposition *codec.Disposition) {
 	}
 	first := disposition.First
 	span := disposition.Last.Or(first) - first
-	if uint64(span) < uint64(len(s.unsettled)) {
-		for i := range span + 1 {
-			if d := s.unsettled[first+i]; d != nil {
-				d.update(disposition.State, disposition.Settled)
-			}
-		}
-		return
+	missing := uint64(span) + 1
+	for d := range s.within(first, span) {
+		d.update(disposition.State, disposition.Settled)
+		missing--
 	}
-	for id, d := range s.unsettled {
-		if id-first <= span {
-			d.update(disposition.State, disposition.Settled)
+	if missing > 0 {
+		// Such as one that went back to its queue with its link: a commit would leave it there.
+		s.conn.doom(disposition.State, errNotHeld)
+	}
+}
+
+// within yields the unsettled deliveries from first to first+span, however wide that is.
+func (s *session) within(first, span uint32) iter.Seq[*delivery] {
+	return func(yield func(*delivery) bool) {
+		if uint64(span) < uint64(len(s.unsettled)) {
+			for i := range span + 1 {
+				if d := s.unsettled[first+i]; d != nil && !yield(d) {
+					return
+				}
+			}
+			return
+		}
+		for id, d := range s.unsettled {
+			if id-first <= span && !yield(d) {
+				return
+			}
 		}
 	}
 }
@@ -69,6 +88,9 @@ func (d *delivery) update(state codec.DeliveryState, settled bool) {
 	outcome, _ := state.(codec.Outcome)
 	if txn != nil {
 		outcome = txn.retired[d] // only a rollback can change it
+		if state, ok := state.(*codec.TransactionalState); ok && string(state.TxnID) != txn.id {
+			c.doom(state, errNotHeld)
+		}
 	} else if state, ok := state.(*codec.TransactionalState); ok && state.Outcome != nil {
 		var err error
 		if txn, err = c.transaction(state.TxnID); err != nil {

@@ -111,8 +111,8 @@ func (h *handshake) open(ctx context.Context) (*connection, error) {
 		refusal := &codec.Close{Error: describe(err, codec.MinMaxFrameSize)}
 		return nil, cmp.Or(h.write(codec.AppendFrame(codec.AppendFrame(nil, 0, answer), 0, refusal)), err)
 	}
-	answer.ContainerID = conn.QueueManager()
 	c := newConnection(ctx, h, peer, conn)
+	answer.ContainerID = c.qmgr
 	c.send(0, answer)
 	return c, nil
 }

@@ -70,14 +70,16 @@ func (s *session) detach(detach *codec.Detach) error {
 	return err
 }
 
-// detachLink ends a link, and says so.
+// detachLink ends a link, and says so once its outcomes so far are committed.
 func (s *session) detachLink(handle uint32, closed bool, cause error) {
 	// A fault of the link's is no reason to remove its subscription.
 	refused := s.endLink(handle, closed && cause == nil)
 	if cause == nil {
 		cause = refused
 	}
-	s.send(&codec.Detach{Handle: handle, Closed: closed, Error: s.conn.describe(cause)})
+	if !s.conn.lost() {
+		s.send(&codec.Detach{Handle: handle, Closed: closed, Error: s.conn.describe(cause)})
+	}
 }
 
 func (s *session) endLink(handle uint32, closed bool) error {
@@ -92,7 +94,7 @@ func (s *session) endLink(handle uint32, closed bool) error {
 
 // abandon is the door's own detach.
 func (l *link) abandon(cause error) {
-	if l.session.links[l.handle] != nil && !l.ended && !l.conn.lost() {
+	if l.session.links[l.handle] != nil && !l.ended {
 		l.session.detachLink(l.handle, true, cause)
 	}
 }

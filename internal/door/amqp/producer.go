@@ -56,22 +56,22 @@ func (p *producer) open(target *codec.Target) error {
 	if target.Dynamic && isTopic {
 		// It has no handle, so that making one needs no authority to publish.
 		target.Address = temporaryTopic()
-		p.target = parseAddress(target.Address, true).target()
+		p.target = targetOf(mapping.ParseAddress(target.Address, true))
 		return nil
 	}
 	var queue *client.Queue
 	var err error
-	switch to := parseAddress(target.Address, isTopic); {
+	switch to := mapping.ParseAddress(target.Address, isTopic); {
 	case target.Dynamic:
 		queue, err = c.openTemporaryQueue(mq.Output)
 	case target.Address == "":
 		return nil
-	case to.isTopic:
-		topic, err := c.mq.OpenTopic(c.ctx, to.name, mq.Output)
+	case to.IsTopic:
+		topic, err := c.mq.OpenTopic(c.ctx, to.Name, mq.Output)
 		p.target, p.opened = topic, topic
 		return err
 	default:
-		queue, err = c.mq.Open(c.ctx, to.name, mq.Output, client.TargetQueueManager(to.qmgr))
+		queue, err = c.mq.Open(c.ctx, to.Name, mq.Output, client.TargetQueueManager(to.QueueManager))
 	}
 	if err == nil && target.Dynamic {
 		target.Address = queue.Name()
@@ -103,7 +103,9 @@ func (p *producer) transfer(t *codec.Transfer, payload []byte) error {
 	case !t.DeliveryID.Set:
 		return codec.Errorf(codec.InvalidField, "a message's first transfer has no delivery-id")
 	case p.credit == 0:
-		p.abandon(codec.Errorf(codec.TransferLimitExceeded, "a message came without credit"))
+		err := codec.Errorf(codec.TransferLimitExceeded, "a message came without credit")
+		c.doom(t.State, err)
+		p.abandon(err)
 		return nil
 	default:
 		p.credit--
@@ -111,32 +113,27 @@ func (p *producer) transfer(t *codec.Transfer, payload []byte) error {
 		m = &partial{arrival: arrival{from: p, id: t.DeliveryID.Value, settled: p.presettled}, format: t.MessageFormat.Or(0)}
 	}
 	m.settled = m.settled || t.Settled
-	if state, ok := t.State.(*codec.TransactionalState); ok {
-		if m.txn, m.err = c.transaction(state.TxnID); m.err != nil {
-			m.txn = nil
+	if state, ok := t.State.(*codec.TransactionalState); ok && m.txn == nil {
+		if m.txn, m.err = c.transaction(state.TxnID); m.err == nil {
+			m.txn.unfinished++
 		}
 	}
-	if t.Aborted {
+	if p.partial = m; t.Aborted {
 		p.dropPartial()
 		p.replenish()
 		return nil
 	}
-	if t.More || p.partial != nil {
-		p.partial = m
+	if t.More || len(m.payload) > 0 {
 		if err := p.gather(payload); err != nil {
-			if m.txn != nil {
-				m.txn.doom(err)
-			}
 			p.abandon(err)
 			return nil
 		}
-		if t.More {
-			return nil
-		}
 		payload = m.payload
-		p.dropPartial()
 	}
-	p.arrive(m.arrival, m.format, payload)
+	if !t.More {
+		p.dropPartial()
+		p.arrive(m.arrival, m.format, payload)
+	}
 	return nil
 }
 
@@ -154,9 +151,9 @@ func (p *producer) gather(part []byte) error {
 }
 
 func (p *producer) dropPartial() {
-	if p.partial != nil {
-		p.conn.partialBytes -= len(p.partial.payload)
-		p.partial = nil
+	m := p.partial
+	if p.partial, p.conn.partialBytes = nil, p.conn.partialBytes-len(m.payload); m.txn != nil {
+		m.txn.unfinished--
 	}
 }
 
@@ -188,11 +185,11 @@ func (p *producer) put(txn *transaction, payload []byte) (*client.PendingPut, er
 	}
 	var opts []client.PutOption
 	if target == nil {
-		to := parseAddress(route.To, route.Kind == mapping.KindTopic || route.Kind == mapping.KindTemporaryTopic)
-		if to.name == "" {
+		to := mapping.ParseAddress(route.To, route.Kind.IsTopic())
+		if to.Name == "" {
 			return nil, codec.Errorf(codec.InvalidField, "the link has no address, so the message needs one in its to property")
 		}
-		target, opts = to.target(), append(opts, client.TargetQueueManager(to.qmgr))
+		target, opts = targetOf(to), append(opts, client.TargetQueueManager(to.QueueManager))
 	}
 	if txn != nil {
 		return txn.tx.PutAsync(c.ctx, target, msg, opts...), nil
@@ -206,7 +203,11 @@ func (p *producer) end(bool) error {
 		c.awaitArrivals()
 	}
 	p.ended = true
-	p.dropPartial()
+	if m := p.partial; m != nil {
+		if p.dropPartial(); m.txn != nil {
+			m.txn.doom(codec.Errorf(codec.IllegalState, "a link ended in the middle of one of its messages"))
+		}
+	}
 	c.closeHandle(p.opened)
 	if p.coordinates {
 		c.rollBackAll(p)

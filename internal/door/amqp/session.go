@@ -84,6 +84,7 @@ func (s *session) transfer(t *codec.Transfer, payload []byte) error {
 	s.nextIncoming++
 	l, err := s.link(t.Handle)
 	if l == nil {
+		s.conn.doom(t.State, codec.Errorf(codec.IllegalState, "one of its messages came on a link that had been detached"))
 		return err
 	}
 	p, ok := l.(*producer)
@@ -104,7 +105,9 @@ func (s *session) link(handle uint32) (endpoint, error) {
 
 func (s *session) end() {
 	delete(s.conn.sessions, s.channel)
-	s.send(&codec.End{Error: s.conn.describe(s.endLinks())})
+	if err := s.endLinks(); !s.conn.lost() {
+		s.send(&codec.End{Error: s.conn.describe(err)})
+	}
 }
 
 func (s *session) endLinks() (err error) {

@@ -8,6 +8,7 @@ import (
 	"raftmq/client"
 	"raftmq/commands"
 	"raftmq/internal/door/amqp/codec"
+	"raftmq/internal/door/amqp/mapping"
 	"raftmq/mq"
 )
 
@@ -54,21 +55,21 @@ func (l *consumer) open(linkName string, source *codec.Source) error {
 	if source.Dynamic && isTopic {
 		source.Address = temporaryTopic()
 	}
-	from := parseAddress(source.Address, isTopic)
-	selector, err := c.applyFilters(source, from.isTopic)
+	from := mapping.ParseAddress(source.Address, isTopic)
+	selector, err := c.applyFilters(source, from.IsTopic)
 	if err != nil {
 		return err
 	}
-	if from.isTopic {
-		return l.subscribe(from.name, selector, linkName, source)
+	if from.IsTopic {
+		return l.subscribe(from.Name, selector, linkName, source)
 	}
 	var queue *client.Queue
 	if source.Dynamic {
 		queue, err = c.openTemporaryQueue(mq.Input)
 	} else if l.browses = source.DistributionMode == codec.DistributeCopy; l.browses {
-		queue, err = c.mq.Open(c.ctx, from.name, mq.Browse, client.TargetQueueManager(from.qmgr))
+		queue, err = c.mq.Open(c.ctx, from.Name, mq.Browse, client.TargetQueueManager(from.QueueManager))
 	} else {
-		queue, err = c.mq.Open(c.ctx, from.name, mq.Input, client.TargetQueueManager(from.qmgr))
+		queue, err = c.mq.Open(c.ctx, from.Name, mq.Input, client.TargetQueueManager(from.QueueManager))
 	}
 	if err != nil {
 		return err

@@ -15,6 +15,7 @@ type transaction struct {
 	coordinator *producer
 	tx          *client.Tx
 	doomed      error // why it must not commit
+	unfinished  int   // its messages that lack their last frame
 	// retired is the deliveries whose outcome waits for the discharge. An acceptance that
 	// the client has settled is in tx already, but one that it has not is still the
 	// client's after a rollback.
@@ -33,6 +34,13 @@ func (c *connection) transaction(id []byte) (*transaction, error) {
 		return t, nil
 	}
 	return nil, codec.Errorf(codec.UnknownTransaction, "transaction %.32q has not been declared, or has ended", id)
+}
+
+// doom keeps the transaction that a state names, if any, from committing without all its work.
+func (c *connection) doom(state codec.DeliveryState, cause error) {
+	if state, ok := state.(*codec.TransactionalState); ok && c.transactions[string(state.TxnID)] != nil {
+		c.transactions[string(state.TxnID)].doom(cause)
+	}
 }
 
 // control acts on a message to a coordinator.
@@ -56,6 +64,9 @@ func (p *producer) control(a *arrival, payload []byte) error {
 		t, err := c.transaction(control.TxnID)
 		if err != nil {
 			return err
+		}
+		if t.unfinished > 0 {
+			t.doom(codec.Errorf(codec.IllegalState, "one of its messages has not arrived in full"))
 		}
 		if delete(c.transactions, t.id); control.Fail {
 			t.restore() // now, since the next frame may give one of those deliveries a new outcome

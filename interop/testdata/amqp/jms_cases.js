@@ -371,7 +371,7 @@ h.run({
   async 'selectors know the JMS names'() {
     const queue = define('Q');
     const conn = await connect(1);
-    const created = new Date(1700000000000);
+    const [created, expires] = [new Date(1700000000000), new Date(4102444800000)];
     const uuid = '0f8fad5b-d9cb-469f-a165-70867728950e';
     const long = 'a correlation id that is longer than a CorrelId';
     const selected = {
@@ -379,6 +379,7 @@ h.run({
       'JMSPriority = 7': { priority: 7 },
       "JMSDeliveryMode = 'PERSISTENT'": { durable: true },
       [`JMSTimestamp = ${created.getTime()}`]: { creation_time: created },
+      [`JMSExpiration = ${expires.getTime()}`]: { absolute_expiry_time: expires },
       "JMSXGroupID = 'group'": { group_id: 'group' },
       "JMSMessageID = 'ID:client:1:1:1-1'": { message_id: 'ID:client:1:1:1-1' },
       "JMSCorrelationID = 'short'": { correlation_id: 'short' },
@@ -397,6 +398,6 @@ h.run({
       equal(bodies(await drain(link)), [selector]);
     }
     // JMS does not allow the second.
-    for (const bad of ['colour =', 'JMSExpiration > 0']) await rejects(selecting(bad), { condition: 'amqp:invalid-field', message: /2459/ });
+    for (const bad of ['colour =', 'JMSRedelivered = TRUE']) await rejects(selecting(bad), { condition: 'amqp:invalid-field', message: /2459/ });
   },
 });

@@ -1,6 +1,7 @@
 package interop
 
 import (
+	"net"
 	"strconv"
 	"testing"
 
@@ -98,6 +99,22 @@ func TestAMQPClientWhoseNodeDiesGetsItsDeliveriesAgain(t *testing.T) {
 	again(p.receiver(topic, durable), "published")
 	p.close()
 	holds(t, queue)
+}
+
+func TestAMQPClientThatLosesItsSocketGetsItsDeliveriesAgain(t *testing.T) {
+	t.Parallel()
+	queue := newQueue(t, "")
+	put(t, queue, "unsettled")
+	socket, err := net.Dial("tcp", address(0))
+	ok(t, err)
+	conn, err := amqp.NewConn(patient(t), socket, nil)
+	ok(t, err)
+	receive(t, newPeer(t, conn).receiver(queue, nil))
+
+	ok(t, socket.Close())
+
+	msg := take(t, dial(t, 1, nil).receiver(queue, nil))
+	equal(t, "the body and delivery-count", []any{msg.Value, msg.Header.DeliveryCount}, []any{"unsettled", uint32(1)})
 }
 
 func TestRheaReconnectsWhenItsNodeDies(t *testing.T) {

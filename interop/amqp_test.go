@@ -27,6 +27,11 @@ func dialURL(t *testing.T, url string, opts *amqp.ConnOptions) peer {
 	t.Helper()
 	conn, err := amqp.Dial(patient(t), url, opts)
 	ok(t, err)
+	return newPeer(t, conn)
+}
+
+func newPeer(t *testing.T, conn *amqp.Conn) peer {
+	t.Helper()
 	t.Cleanup(func() { conn.Close() })
 	session, err := conn.NewSession(patient(t), nil)
 	ok(t, err)
@@ -217,7 +222,7 @@ func TestAMQPReachesEveryTypeOfQueue(t *testing.T) {
 	local, transmission, name := newQueue(t, ""), newQueue(t, "USAGE(XMITQ)"), newName()
 	mqsc(t, "DEFINE QALIAS(%s.ALIAS) TARGET(%s)", name, local)
 	mqsc(t, "DEFINE QREMOTE(%s.REMOTE) RNAME(FAR) RQMNAME(QM9) XMITQ(%s)", name, transmission)
-	mqsc(t, "DEFINE QMODEL(%s.MODEL)", name)
+	mqsc(t, "DEFINE QMODEL(%s.MODEL) DESCR(%[1]s)", name)
 	p := dial(t, 0, nil)
 
 	p.send(name+".ALIAS", text("by alias"))
@@ -226,5 +231,7 @@ func TestAMQPReachesEveryTypeOfQueue(t *testing.T) {
 	p.send(name+".REMOTE", text("far away"))
 	equal(t, "where it is bound", *stored(t, transmission)[0].Transmission, mq.Transmission{Queue: "FAR", QueueManager: "QM9"})
 
-	p.receiver(name+".MODEL", nil)
+	input := p.receiver(name+".MODEL", nil)
+	put(t, mqsc(t, "DISPLAY QLOCAL(*) WHERE(DESCR EQ %s)", name).Objects[0].Get("QUEUE"), "dynamic")
+	equal(t, "the body", take(t, input).Value, "dynamic")
 }

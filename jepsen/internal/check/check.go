@@ -43,6 +43,7 @@ var ofWorkloads = map[string]checker{
 	"linearizable": checkLinearizable,
 	"mustdup":      checkMustdup,
 	"transfer":     checkTransfer,
+	"amqp":         checkAMQP,
 }
 
 var ofRounds = map[string]checker{

@@ -82,7 +82,7 @@ type Value int64
 // Corrupt is the Value of a body that no client wrote.
 const Corrupt Value = -1
 
-// Op is one call of the Go client, or one delivery to it.
+// Op is one call of a client, or one delivery to it.
 type Op struct {
 	Workload string `json:"workload"`
 	// Role is a part in the workload, and Conn the connection that played it at

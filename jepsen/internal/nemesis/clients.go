@@ -37,6 +37,10 @@ func (c *Clients) Route(ctx context.Context, s *Site, conn string) (workload.Way
 	if err != nil {
 		return workload.Way{}, err
 	}
+	nodes := make([]string, len(addresses))
+	for i := range nodes {
+		nodes[i] = s.End(i)
+	}
 	life, die := context.WithCancel(ctx)
 	var revive func()
 	kill := sync.OnceFunc(func() {
@@ -49,7 +53,7 @@ func (c *Clients) Route(ctx context.Context, s *Site, conn string) (workload.Way
 		c.kills = map[string]func(){}
 	}
 	c.kills[conn] = kill
-	return workload.Way{Servers: strings.Join(addresses, ","), Life: life, Close: func() {
+	return workload.Way{Servers: strings.Join(addresses, ","), Nodes: nodes, Life: life, Close: func() {
 		c.take(conn)
 		closeAll(proxies)
 		kill() // what the network still holds of it must not arrive later

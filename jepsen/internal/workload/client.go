@@ -13,9 +13,17 @@ import (
 	"raftmq/mq"
 )
 
-// Client is one connection that plays a role.
+// numberProperty is the property of a message that its ops have as their Number.
+const numberProperty = "number"
+
+// Client is one connection of the Go client that plays a role.
 type Client struct {
 	*client.Conn
+	*Player
+}
+
+// Player is a connection's part in the record, whatever its protocol.
+type Player struct {
 	*Env
 	// Random is the role's own, and follows from the seed.
 	Random   *rand.Rand
@@ -23,15 +31,15 @@ type Client struct {
 }
 
 // Start begins the record of a call. Make the call after it, and End it.
-func (c *Client) Start(kind history.Kind, object string) history.Op {
-	op := c.template
-	op.Kind, op.Object, op.Start = kind, object, c.Recorder.Now()
+func (p *Player) Start(kind history.Kind, object string) history.Op {
+	op := p.template
+	op.Kind, op.Object, op.Start = kind, object, p.Recorder.Now()
 	return op
 }
 
 // End records a call with its error, by the client's contract: only 2549 leaves
 // an effect in doubt.
-func (c *Client) End(op history.Op, err error) history.Op {
+func (p *Player) End(op history.Op, err error) history.Op {
 	op.Outcome = history.OK
 	if err != nil {
 		op.Outcome = history.Failed
@@ -45,7 +53,7 @@ func (c *Client) End(op history.Op, err error) history.Op {
 			op.Error = wording(err)
 		}
 	}
-	return c.Recorder.Op(op)
+	return p.Recorder.Op(op)
 }
 
 // wording always shows that a context has ended. During an outage the client's own
@@ -70,8 +78,8 @@ func (c *Client) Sent(op history.Op, id mq.ID, err error) history.Op {
 func (c *Client) Received(op history.Op, msg *mq.Message, err error) history.Op {
 	if err == nil {
 		op.Value, op.MsgID, op.Backouts = ValueOf(msg.Body), msg.MsgID.String(), msg.BackoutCount
-		if amount, ok := msg.Properties[amountProperty].Any().(int64); ok {
-			op.Number = amount
+		if number, ok := msg.Properties[numberProperty].Any().(int64); ok {
+			op.Number = number
 		}
 	}
 	return c.End(op, err)
@@ -86,6 +94,6 @@ func (c *Client) Confirm(ctx context.Context) error {
 }
 
 // Pause waits for mean on average, and reports whether the client is to go on.
-func (c *Client) Pause(ctx context.Context, mean time.Duration) bool {
-	return chans.Sleep(ctx, time.Duration(c.Random.Int64N(int64(2*mean)+1))) && c.Running()
+func (p *Player) Pause(ctx context.Context, mean time.Duration) bool {
+	return chans.Sleep(ctx, time.Duration(p.Random.Int64N(int64(2*mean)+1))) && p.Running()
 }

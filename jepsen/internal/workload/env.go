@@ -34,6 +34,7 @@ const (
 // Way is one connection's own way to a cluster.
 type Way struct {
 	Servers string
+	Nodes   []string // their names in the history, in the same order
 	// Life ends if the client is killed. Its sockets are closed first, and nothing
 	// that it sends from then on arrives.
 	Life  context.Context
@@ -49,9 +50,10 @@ type World struct {
 	// Conname is a site's nodes, for a channel from the other site.
 	Conname func(Site) string
 
-	serial   atomic.Int64
-	stopping atomic.Bool
-	players  sync.WaitGroup
+	serial    atomic.Int64
+	stopping  atomic.Bool
+	players   sync.WaitGroup
+	abandoned sync.Map // the names of the AMQP connections that ended in an error
 }
 
 // Stop asks the clients to finish the calls that they have begun, and waits.
@@ -80,9 +82,13 @@ func (e *Env) NextUnit() int64 { return e.serial.Add(1) }
 // if that client is killed. Its error says only that the connection is done for.
 func (e *Env) Play(ctx context.Context, site Site, role string, part func(context.Context, *Client) error) {
 	random := e.random(role)
+	e.replay(ctx, func() error { return e.connected(ctx, site, role, random, part) })
+}
+
+func (e *Env) replay(ctx context.Context, connection func() error) {
 	e.players.Go(func() {
 		for e.Running() && ctx.Err() == nil {
-			if e.connected(ctx, site, role, random, part) != nil {
+			if connection() != nil {
 				chans.Sleep(ctx, replayPause)
 			}
 		}
@@ -112,8 +118,14 @@ func (e *Env) random(role string) *rand.Rand {
 	return rand.New(rand.NewPCG(e.Seed, name.Sum64()))
 }
 
-func (e *Env) connected(ctx context.Context, site Site, role string, random *rand.Rand, part func(context.Context, *Client) error) error {
+func (e *Env) newPlayer(site Site, role string, random *rand.Rand) *Player {
 	name := fmt.Sprintf("%s-%d", e.Workload, e.serial.Add(1))
+	return &Player{Env: e, Random: random, template: history.Op{Workload: e.Workload, Role: role, Conn: name, Far: bool(site)}}
+}
+
+func (e *Env) connected(ctx context.Context, site Site, role string, random *rand.Rand, part func(context.Context, *Client) error) error {
+	player := e.newPlayer(site, role, random)
+	name := player.template.Conn
 	way, err := e.Route(ctx, site, name)
 	if err != nil {
 		return err
@@ -127,8 +139,7 @@ func (e *Env) connected(ctx context.Context, site Site, role string, random *ran
 		defer way.Close()
 		return conn.Close()
 	}
-	c := &Client{Conn: conn, Env: e, Random: random, template: history.Op{Workload: e.Workload, Role: role, Conn: name, Far: bool(site)}}
-	err = part(way.Life, c)
+	err = part(way.Life, &Client{conn, player})
 	if way.Life.Err() != nil {
 		go func() { _ = hangUp() }() // it reaches nobody, and its successor need not wait for that
 		return errors.Join(err, way.Life.Err())

@@ -38,6 +38,12 @@ func (w *World) Deserted(ctx context.Context, site Site) error {
 			return err
 		}
 		for _, conn := range result.Objects {
+			// One whose node died has the door's lease, which is long to wait for.
+			if _, abandoned := w.abandoned.Load(conn.Get("APPLTAG")); abandoned {
+				_, _ = c.MQSC(ctx, "STOP CONN("+conn.Get("CONN")+")") // the next census tells
+			}
+		}
+		for _, conn := range result.Objects {
 			for _, workload := range All() {
 				if conn.Get("USERID") == workload.Name {
 					return fmt.Errorf("the connection %s has not ended", conn.Get("APPLTAG"))

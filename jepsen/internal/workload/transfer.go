@@ -23,8 +23,6 @@ const (
 	coinWait     = 20 * time.Millisecond
 	tellerPace   = 30 * time.Millisecond
 	observerPace = 150 * time.Millisecond
-	// amountProperty is what a coin is worth. Ops have it as their Number.
-	amountProperty = "amount"
 )
 
 var accounts = []string{"TRANSFER.A", "TRANSFER.B", "TRANSFER.C", "TRANSFER.D"}
@@ -54,7 +52,7 @@ func transfer() Workload {
 
 func coin(op history.Op) *mq.Message {
 	msg := message(op.Value)
-	msg.Properties = mq.Properties{amountProperty: mq.ValueOf(op.Number)}
+	msg.Properties = mq.Properties{numberProperty: mq.ValueOf(op.Number)}
 	return msg
 }
 

@@ -1,5 +1,5 @@
-// Package workload holds the clients of a round. They use the public API alone,
-// and only record: package check judges.
+// Package workload holds the clients of a round. They use the public API or AMQP
+// alone, and only record: package check judges.
 package workload
 
 import "context"
@@ -37,5 +37,6 @@ func All() []Workload {
 		linearizable(),
 		mustdup(),
 		transfer(),
+		overAMQP(),
 	}
 }

@@ -83,6 +83,18 @@ func TestAnEndlessMessageLosesItsLink(t *testing.T) {
 	p.close()
 }
 
+func TestALinkBeyondTheLimitIsRefusedAlone(t *testing.T) {
+	p := newRig(t, "").connect()
+	for range 1024 {
+		p.producer("")
+	}
+	p.write(codec.AppendFrame(codec.AppendFrame(nil, 1, new(codec.Begin)), 1, &codec.Attach{Name: "one more"}))
+	next[*codec.Begin](p)
+	next[*codec.Attach](p)
+	p.refused(next[*codec.Detach](p).Error, codec.ResourceLimitExceeded, 0)
+	p.close()
+}
+
 // Whatever a client says, short of an outcome that removes a message, the queue keeps them all.
 func TestRandomFramesLoseNothing(t *testing.T) {
 	r := newRig(t, "")
@@ -98,8 +110,12 @@ func TestRandomFramesLoseNothing(t *testing.T) {
 			frames.Write(s.next())
 		}
 		p.write(append(frames.Bytes(), frameOf(new(codec.Close), nil)...))
-		for closed := false; !closed; {
-			_, closed = p.frame().Body.(*codec.Close)
+		var last *codec.Close
+		for last == nil {
+			last, _ = p.frame().Body.(*codec.Close)
+		}
+		if last.Error != nil && last.Error.Condition == codec.UnattachedHandle {
+			t.Fatalf("seed %d ended early: %v", seed, last.Error)
 		}
 		p.socket.Close()
 		if got := r.contents(r.queue); len(got) != 5 {

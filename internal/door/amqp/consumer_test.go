@@ -61,7 +61,7 @@ func TestASessionKeepsToItsWindow(t *testing.T) {
 	p.quiet()
 	p.send(&codec.Flow{NextIncomingID: codec.Some[uint32](1), IncomingWindow: 1})
 	p.receive("2")
-	p.detach(link, true)
+	p.leave(link, true)
 	r.holds(r.queue, "1!", "2!", "3")
 }
 
@@ -101,6 +101,21 @@ func TestSettleModes(t *testing.T) {
 	r.equal(next[*codec.Disposition](p), &codec.Disposition{Role: codec.Sender, First: 1, Settled: true, State: accepted})
 	p.socket.Close()
 	r.comesToHold(r.queue, "3")
+}
+
+func TestASessionsEndLeavesTheOthers(t *testing.T) {
+	r := newRig(t, "")
+	r.fill("1")
+	p := r.connect()
+	p.write(codec.AppendFrame(nil, 1, new(codec.Begin)))
+	r.equal(next[*codec.Begin](p).RemoteChannel, codec.Some[uint16](1))
+	p.credit(p.consumer(r.queue), 0, 1, false)
+	p.receive("1")
+	p.send(new(codec.End))
+	r.equal(next[*codec.End](p), new(codec.End))
+	r.holds(r.queue, "1!")
+	p.write(codec.AppendFrame(nil, 1, &codec.Flow{Echo: true}))
+	r.equal(p.frame().Channel, uint16(1))
 }
 
 func TestAMessageTooLongForTheLinkStays(t *testing.T) {
@@ -170,7 +185,7 @@ func TestASharedDurableSubscriptionLastsUntilItIsClosed(t *testing.T) {
 	first := a.attach(codec.Attach{Name: r.queue + "|global", Role: codec.Receiver, Source: source}).Handle
 	second := b.attach(codec.Attach{Name: r.queue + "|global2", Role: codec.Receiver, Source: source}).Handle
 	r.refused(b.detach(second, true), codec.ResourceLocked, mq.SubscriptionInUse)
-	a.detach(first, false)
+	a.leave(first, false)
 	a.put(a.producer("topic://"+r.queue), nil, text("kept"))
 
 	unsubscribe := codec.Attach{Name: r.queue + "|global", Role: codec.Receiver, DesiredCapabilities: capabilities[1:]}
@@ -178,7 +193,7 @@ func TestASharedDurableSubscriptionLastsUntilItIsClosed(t *testing.T) {
 	r.equal(stored.Source.Address, r.queue)
 	b.credit(stored.Handle, 0, 1, false)
 	b.receive("kept")
-	r.equal(b.detach(stored.Handle, true), (*codec.Error)(nil))
+	b.leave(stored.Handle, true)
 	r.equal(b.attach(unsubscribe).Source, (*codec.Source)(nil))
 	r.refused(next[*codec.Detach](b).Error, codec.NotFound, mq.NoSubscription)
 }

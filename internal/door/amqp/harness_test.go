@@ -38,7 +38,7 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	defer os.RemoveAll(dir)
-	defer node.Stop()
+	defer func() { _ = node.Stop() }()
 	m.Run()
 }
 
@@ -254,6 +254,12 @@ func (p *peer) detach(handle uint32, closed bool) *codec.Error {
 	return next[*codec.Detach](p).Error
 }
 
+// leave is a detach that must succeed.
+func (p *peer) leave(handle uint32, closed bool) {
+	p.Helper()
+	p.equal(p.detach(handle, closed), (*codec.Error)(nil))
+}
+
 func (p *peer) close() {
 	p.Helper()
 	p.send(new(codec.Close))
@@ -278,7 +284,7 @@ func (p *peer) drained(deliveryCount uint32) {
 // quiet checks that the door has sent nothing more, after a round trip through the log.
 func (p *peer) quiet() {
 	p.Helper()
-	p.equal(p.detach(p.producer(p.queue), true), (*codec.Error)(nil))
+	p.leave(p.producer(p.queue), true)
 }
 
 func text(body string) []byte {

@@ -63,10 +63,19 @@ func TestUsersLogInAsAtEveryDoor(t *testing.T) {
 	}
 	r.refused(next[*codec.Close](secure(settings(ca.Dir)).open(codec.Open{})).Error, codec.UnauthorizedAccess, mq.NotAuthorized)
 
-	p = secure(settings(ca.Dir))
-	p.offer()
-	r.equal(p.choose("PLAIN", "\x00bob\x00right"), codec.SASLOK)
-	p.open(codec.Open{}).begin().producer(r.queue)
+	// SASL does not know the channel yet, so the default one's rules must not decide.
+	r.mqsc("DEFINE CHANNEL(APP) CHLTYPE(SVRCONN)")
+	r.mqsc("SET CHLAUTH(SYSTEM.*) TYPE(ADDRESSMAP) ADDRESS(*) USERSRC(NOACCESS)")
+	bob := func(password, hostname string) *peer {
+		p := secure(settings(ca.Dir))
+		p.offer()
+		r.equal(p.choose("PLAIN", "\x00bob\x00"+password), codec.SASLOK)
+		return p.open(codec.Open{Hostname: hostname})
+	}
+	r.refused(next[*codec.Close](bob("right", "")).Error, codec.UnauthorizedAccess, mq.NotAuthorized)
+	r.refused(next[*codec.Close](bob("wrong", "qmgr::APP")).Error, codec.UnauthorizedAccess, mq.NotAuthorized)
+	p = bob("right", "qmgr::APP").begin()
+	p.producer(r.queue)
 	r.refused(next[*codec.Detach](p).Error, codec.UnauthorizedAccess, mq.NotAuthorized)
 	r.ok(r.admin.RemoveUser(r.ctx, "bob"))
 	r.refused(next[*codec.Close](p).Error, codec.ConnectionForced, 0)

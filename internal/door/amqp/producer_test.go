@@ -87,7 +87,7 @@ func TestATemporaryQueueGoesWithItsLink(t *testing.T) {
 	reader := p.consumer(maker.Target.Address)
 	p.credit(reader, 0, 5, false)
 	p.receive("1")
-	p.detach(maker.Handle, true)
+	p.leave(maker.Handle, true)
 	r.refused(next[*codec.Detach](p).Error, codec.ResourceDeleted, mq.QueueDeleted)
 }
 

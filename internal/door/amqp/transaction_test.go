@@ -81,7 +81,7 @@ func TestATransactionThatLacksPartOfItsWorkCannotCommit(t *testing.T) {
 			return 0
 		},
 		"a delivery that has gone back": func(w *worker, _, accept *codec.TransactionalState) mq.Reason {
-			w.detach(w.from, true)
+			w.leave(w.from, true)
 			w.dispose(1, 1, accept, true)
 			return 0
 		},
@@ -105,7 +105,7 @@ func TestLosingTheCoordinatorRollsBack(t *testing.T) {
 	put, accept := w.declare()
 	w.put(w.to, put, text("out"))
 	w.dispose(0, 0, accept, true)
-	w.detach(w.coordinator, true)
+	w.leave(w.coordinator, true)
 	w.holds(w.queue, "1!")
 	w.equal(w.put(w.to, nil, text("there is room again")), accepted)
 }

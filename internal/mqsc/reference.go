@@ -68,10 +68,10 @@ func commandList(family []attr.Type) string {
 
 func (r rule) synopsis(required bool) string {
 	var text string
-	switch {
-	case r.Kind == attr.Flag:
+	switch r.Kind {
+	case attr.Flag:
 		text = strings.Join(r.words(), "|")
-	case r.Kind == attr.Choice:
+	case attr.Choice:
 		text = r.Keyword + "(" + strings.Join(r.Words, "|") + ")"
 	default:
 		text = r.Keyword + "(" + valuesOf(r.Def) + ")"

@@ -26,7 +26,7 @@ func startUndialling(t *testing.T) (socket string) {
 	t.Cleanup(func() { os.RemoveAll(dir) })
 	s, err := Start(Config{Name: "n", DataDir: dir, Listen: "127.0.0.1:0", NoChannels: true})
 	ok(t, err)
-	t.Cleanup(func() { s.Stop() })
+	t.Cleanup(func() { ok(t, s.Stop()) })
 	return "unix:" + dir
 }
 

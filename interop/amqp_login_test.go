@@ -36,6 +36,7 @@ func TestAMQPWithUsersAndTLS(t *testing.T) {
 	}
 	const password = "correct horse battery"
 	ok(t, owner.AddUser(patient(t), "billing", client.Password(password), client.Groups("payments")))
+	ok(t, owner.AddUser(patient(t), "quotes", client.Password(password), client.Groups("payments")))
 	ok(t, owner.AddUser(patient(t), "outsider", client.Password(password)))
 	run(t, "DEFINE QLOCAL(PAY.IN)")
 	run(t, "SET AUTHREC OBJTYPE(QMGR) GROUP('payments') AUTHADD(CONNECT)")
@@ -54,6 +55,7 @@ func TestAMQPWithUsersAndTLS(t *testing.T) {
 		return config
 	}
 	trusting, certified := folder(ca.Dir), folder(ca.User("billing"))
+	trusting.ServerName = "127.0.0.1" // or go-amqp would expect the virtual host in the certificate
 	plain := func(user, password string) *amqp.ConnOptions {
 		return &amqp.ConnOptions{TLSConfig: trusting, SASLType: amqp.SASLTypePlain(user, password)}
 	}
@@ -79,6 +81,22 @@ func TestAMQPWithUsersAndTLS(t *testing.T) {
 		_, err = p.session.NewSender(patient(t), "topic://rates", nil)
 		refused(t, err, amqp.ErrCondUnauthorizedAccess, "2035", "PUB")
 	})
+	t.Run("a temporary queue, made as JMS does", func(t *testing.T) {
+		p := dialURL(t, url, plain("billing", password))
+		_, err := p.session.NewSender(patient(t), "", &amqp.SenderOptions{DynamicAddress: true})
+		refused(t, err, amqp.ErrCondUnauthorizedAccess, "PUT", "SYSTEM.DEFAULT.MODEL.QUEUE")
+		run(t, "SET AUTHREC PROFILE(SYSTEM.DEFAULT.MODEL.QUEUE) OBJTYPE(QUEUE) GROUP('payments') AUTHADD(PUT,GET)")
+		maker, err := p.session.NewSender(patient(t), "", &amqp.SenderOptions{DynamicAddress: true})
+		ok(t, err)
+		replies := p.receiver(maker.Address(), nil)
+
+		server := dialURL(t, url, plain("quotes", password))
+		_, err = server.session.NewSender(patient(t), maker.Address(), nil)
+		refused(t, err, amqp.ErrCondUnauthorizedAccess, "PUT")
+		run(t, "SET AUTHREC PROFILE('AMQP.**') OBJTYPE(QUEUE) PRINCIPAL('quotes') AUTHADD(PUT)")
+		server.send(maker.Address(), text("reply"))
+		equal(t, "the reply", take(t, replies).Value, "reply")
+	})
 	t.Run("EXTERNAL", func(t *testing.T) {
 		dialURL(t, url, &amqp.ConnOptions{TLSConfig: certified, SASLType: amqp.SASLTypeExternal("")}).send("PAY.IN", text("100"))
 		paidBy(t, "billing")
@@ -89,13 +107,22 @@ func TestAMQPWithUsersAndTLS(t *testing.T) {
 	})
 	t.Run("refusals", func(t *testing.T) {
 		keptOut(t, url, plain("billing", "wrong"), "SASL PLAIN auth failed")
-		keptOut(t, url, plain("outsider", password), "SASL PLAIN auth failed")
+		keptOut(t, url, plain("outsider", password), "lacks the authority CONNECT")
 		keptOut(t, url, &amqp.ConnOptions{TLSConfig: trusting, SASLType: amqp.SASLTypeAnonymous()}, "no supported auth mechanism")
 		keptOut(t, url, &amqp.ConnOptions{TLSConfig: trusting}, "2035")
 	})
 	t.Run("channel rules", func(t *testing.T) {
-		run(t, "SET CHLAUTH(*) TYPE(BLOCKUSER) USERLIST('billing')")
-		keptOut(t, url, plain("billing", password), "SASL PLAIN auth failed")
+		// IBM's default rules do this.
+		run(t, "SET CHLAUTH(SYSTEM.*) TYPE(ADDRESSMAP) ADDRESS(*) USERSRC(NOACCESS)")
+		run(t, "DEFINE CHANNEL(PAY.SVRCONN) CHLTYPE(SVRCONN)")
+		keptOut(t, url, plain("billing", password), "off channel SYSTEM.DEF.SVRCONN")
 		keptOut(t, url, &amqp.ConnOptions{TLSConfig: certified, SASLType: amqp.SASLTypeExternal("")}, "2035")
+
+		// go-amqp names the virtual host only in its open, after SASL.
+		good, bad := plain("billing", password), plain("billing", "wrong")
+		good.HostName, bad.HostName = "qmgr::PAY.SVRCONN", "qmgr::PAY.SVRCONN"
+		keptOut(t, url, bad, "the login failed")
+		dialURL(t, url, good).send("PAY.IN", text("100"))
+		paidBy(t, "billing")
 	})
 }

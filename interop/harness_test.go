@@ -3,6 +3,7 @@ package interop
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -46,6 +47,11 @@ func (m withCluster) Run() int {
 }
 
 func (m withCluster) run() (code int, err error) {
+	// Several tests only wait, for a lease or a heartbeat. The command line can still
+	// say otherwise, since it is parsed later.
+	if err := flag.Set("test.parallel", "8"); err != nil {
+		return 0, err
+	}
 	ctx := context.Background()
 	raftmq, err := exec.LookPath("raftmq")
 	if err != nil {

@@ -105,11 +105,8 @@ func (m *Machine) admit(id commands.ConnID, cmd *commands.Connect) (_ *connectio
 	case len(m.connections) >= maxConnections && !cmd.Bindings:
 		return nil, nil, &refusal{Reason: mq.MaxConnectionsReached, Limit: maxConnections}
 	}
-	qm, refused := m.findQMgr(cmd.QMgr)
-	if refused != nil && !cmd.Bindings && m.demandsProof(&cmd.Login) {
-		// Which there are is not for strangers, and the answer must not depend on a password.
-		return nil, nil, &refusal{Reason: refused.Reason, Cause: commands.CauseLogin, Object: cmd.QMgr}
-	} else if refused != nil {
+	qm, refused := m.findQMgrFor(cmd.QMgr, &cmd.Login)
+	if refused != nil {
 		return nil, nil, refused
 	}
 	a := applicant{Login: cmd.Login, qmgr: qm, name: cmd.User}
@@ -133,6 +130,15 @@ func (m *Machine) admit(id commands.ConnID, cmd *commands.Connect) (_ *connectio
 		m.noteWarning(&a, channelOf(&cmd.Login))
 		m.addConnection(c)
 	}, nil
+}
+
+// findQMgrFor does not tell strangers which there are, and does not depend on a password.
+func (m *Machine) findQMgrFor(name string, login *commands.Login) (*qmgr, *refusal) {
+	qm, refused := m.findQMgr(name)
+	if refused != nil && !login.Bindings && m.demandsProof(login) {
+		return nil, &refusal{Reason: refused.Reason, Cause: commands.CauseLogin, Object: name}
+	}
+	return qm, refused
 }
 
 // readmit lets a client have its connection on a new socket. The secret stands for

@@ -14,6 +14,7 @@ import (
 	"raftmq/internal/bindings"
 	"raftmq/internal/door"
 	"raftmq/internal/door/amqp"
+	"raftmq/internal/door/web"
 	"raftmq/internal/lobby"
 	"raftmq/internal/pki"
 	"raftmq/internal/wire"
@@ -109,6 +110,8 @@ func (s *Server) route(ctx context.Context, a *arrival) {
 		s.door.Serve(ctx, a.conn, a.origin, a.guest.Admit)
 	case a.first == amqp.Magic:
 		s.serveAMQP(a)
+	case web.Speaks(a.first):
+		s.serveWeb(a)
 	case strings.HasPrefix(a.first, "TSH"):
 		s.turnAway(a, errors.New("it speaks IBM MQ's own channel protocol, which is proprietary; use raftmq's client or command line"))
 	default:

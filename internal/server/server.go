@@ -15,6 +15,7 @@ import (
 	"raftmq/internal/bindings"
 	"raftmq/internal/channel"
 	"raftmq/internal/door/native"
+	"raftmq/internal/door/web"
 	"raftmq/internal/lobby"
 	"raftmq/internal/pki"
 )
@@ -35,6 +36,8 @@ type Config struct {
 	TLS, PeerTLS string
 	// Insecure allows plain text beyond loopback, and beside TLS on the client port.
 	Insecure bool
+	// HTTPHosts are more names by which HTTP clients may call a node that needs no login.
+	HTTPHosts []string
 	// NoChannels keeps the node from dialling other queue managers.
 	NoChannels bool
 	// MQSC is scripts, or folders of them, to apply once for the cluster.
@@ -48,6 +51,7 @@ type Server struct {
 	node     *cluster.Node
 	door     *native.Door
 	amqp     *amqpDoor
+	web      *web.Door
 	listener net.Listener
 	admin    net.Listener // nil if the data directory cannot have one
 
@@ -100,6 +104,7 @@ func Start(config Config) (*Server, error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	s.closeSockets = cancel
 	s.amqp = s.openAMQP(ctx)
+	s.web = s.openWeb(ctx, config)
 	// A disk that is full, or cannot hold a socket, is no reason to keep a node down.
 	if s.admin, err = bindings.Listen(config.DataDir); err != nil {
 		s.log.Error("this node has no administrator's socket", "cause", err)
@@ -152,6 +157,7 @@ func (s *Server) shutDown() error {
 		err = errors.Join(err, s.admin.Close())
 	}
 	s.amqp.dismiss()
+	s.dismissWeb()
 	err = errors.Join(err, s.node.Stop())
 	s.closeSockets()
 	s.tasks.Wait()

@@ -173,3 +173,34 @@ func (q *Queue) Browse(ctx context.Context, opts ...GetOption) iter.Seq2[*mq.Mes
 		}
 	}
 }
+
+// Page is a part of a browse.
+type Page struct {
+	Messages []*mq.Message
+	// Damaged has an mq.ObjectDamaged for each message whose body cannot be read.
+	Damaged []error
+	// Next is where the next page begins, if there is More. It is good on any
+	// handle and connection.
+	Next uint64
+	More bool
+}
+
+// BrowsePage is Browse for a caller that cannot keep a loop going, such as a web
+// page. after is zero, or an earlier page's Next. The broker bounds a page's bytes
+// and work, so one can be shorter than its Limit, or empty, and still have More.
+func (q *Queue) BrowsePage(ctx context.Context, after uint64, opts ...GetOption) (*Page, error) {
+	config := newGetConfig(0, opts)
+	k, err := q.conn.exchange(ctx, &commands.Browse{Handle: q.handle, Match: config.match, Limit: config.limit, After: after})
+	if err != nil {
+		return nil, err
+	}
+	page := &Page{Next: k.answer.Cursor, More: k.answer.More}
+	for i := range k.answer.Messages {
+		if err := bodyError(k.answer, i); err != nil {
+			page.Damaged = append(page.Damaged, err)
+		} else {
+			page.Messages = append(page.Messages, &k.answer.Messages[i].Message)
+		}
+	}
+	return page, nil
+}

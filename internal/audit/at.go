@@ -3,13 +3,13 @@ package audit
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"iter"
 	"time"
 
 	"raftmq/commands"
 	"raftmq/fsm"
 	"raftmq/internal/mqsc"
+	"raftmq/internal/wire"
 	"raftmq/mq"
 )
 
@@ -38,12 +38,12 @@ func (s Source) At(ctx context.Context, request AtRequest, emit func(Moment) err
 	})
 }
 
-// BrowseRequest is a browse for a WHEN. A Limit of 0 means all.
+// BrowseRequest is a browse for a WHEN. A Limit of 0 means all, after the first Skip.
 type BrowseRequest struct {
 	When, QMgr, Queue string
 	Selector          string
 	MsgID, CorrelID   mq.ID `json:",omitzero"`
-	Limit             int
+	Skip, Limit       int
 }
 
 // Browsed is a browse's Moment, which comes first, or one of its messages.
@@ -68,6 +68,10 @@ func (s Source) Browse(ctx context.Context, request BrowseRequest, emit func(Bro
 		for stored, err := range peekAll(ctx, machine, request.QMgr, request.Queue, match) {
 			if err != nil {
 				return err
+			}
+			if request.Skip > 0 {
+				request.Skip--
+				continue
 			}
 			message, err := h.message(stored)
 			if err == nil {
@@ -115,7 +119,7 @@ func (s Source) visit(ctx context.Context, when string, look func(*history, *fsm
 		return err
 	}
 	if !state.Machine.Initialised() {
-		return fmt.Errorf("there was no queue manager yet at entry %d", index)
+		return wire.Mistakef("there was no queue manager yet at entry %d", index)
 	}
 	return look(h, state.Machine, Moment{Index: index, Time: time.Unix(0, state.Machine.Wall())})
 }

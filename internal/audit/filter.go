@@ -1,7 +1,6 @@
 package audit
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -10,6 +9,7 @@ import (
 	"raftmq/commands"
 	"raftmq/fsm"
 	"raftmq/internal/selector"
+	"raftmq/internal/wire"
 	"raftmq/mq"
 	"raftmq/projections"
 )
@@ -108,7 +108,7 @@ func (c *criteria) addKind(name string) error {
 		return nil
 	}
 	slices.Sort(names)
-	return fmt.Errorf("%.64q is no kind of command or event; there are %s", name, strings.Join(slices.Compact(names), ", "))
+	return wire.Mistakef("%.64q is no kind of command or event; there are %s", name, strings.Join(slices.Compact(names), ", "))
 }
 
 func (c *criteria) setOutcome(text string) error {
@@ -129,7 +129,7 @@ func (c *criteria) setOutcome(text string) error {
 			return nil
 		}
 	}
-	return fmt.Errorf("%.64q is no outcome: give %s, or a reason such as 2053 or MQRC_Q_FULL", text, strings.Join(words, ", "))
+	return wire.Mistakef("%.64q is no outcome: give %s, or a reason such as 2053 or MQRC_Q_FULL", text, strings.Join(words, ", "))
 }
 
 // maxReason is above all of IBM's reason codes.

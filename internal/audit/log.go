@@ -2,12 +2,12 @@ package audit
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 	"unicode/utf8"
 
 	"raftmq/commands"
+	"raftmq/internal/wire"
 	"raftmq/mq"
 	"raftmq/projections"
 )
@@ -27,6 +27,9 @@ type LogOptions struct {
 	All    bool // include housekeeping that had no effect on any message
 	Bodies bool
 	Follow bool // go on with new entries until the context ends
+	// Newest, if set, lists only that many: the newest that are Before a place, newest first.
+	Newest int
+	Before Place `json:",omitzero"`
 }
 
 // Line is a command, with the events that the filter wants.
@@ -36,6 +39,7 @@ type Line struct {
 	BodiesLeftOut int    `json:"bodies_left_out,omitempty"`
 	// BodiesWithheld says that the command names a body which the caller may not read.
 	BodiesWithheld bool `json:"bodies_withheld,omitempty"`
+	EventsLeftOut  int  `json:"events_left_out,omitempty"` // only in a listing of the Newest
 }
 
 // Body has either Text, when it is UTF-8, or Base64.
@@ -48,26 +52,15 @@ type Body struct {
 // Log hands emit each command that the filter wants, in order, refusals included.
 func (s Source) Log(ctx context.Context, opts LogOptions, emit func(Line) error) error {
 	if opts.Follow && opts.To != "" {
-		return errors.New("a listing that follows the log cannot have an end")
+		return wire.Mistake("a listing that follows the log cannot have an end")
 	}
-	var search *search
-	search, err := newSearch(&opts.Filter, func(f *finding) error {
-		// Nothing else would list the calls that read the history.
-		if f.Routine() && !opts.All && (f.Call == nil || !search.criteria.commandKinds[commands.KindCalled]) {
-			return nil
-		}
-		line := Line{Record: f.Record}
-		if opts.Bodies {
-			if err := line.addBodies(search.history, f); err != nil {
-				return err
-			}
-		}
-		return emit(line)
-	})
+	if opts.Newest != 0 {
+		return s.newest(ctx, opts, emit)
+	}
+	search, err := newListing(&opts, emit)
 	if err != nil {
 		return err
 	}
-	search.keep = opts.Bodies
 	for {
 		if err := s.catchUp(ctx, search); err != nil || !opts.Follow {
 			return err
@@ -83,6 +76,27 @@ func (s Source) Log(ctx context.Context, opts LogOptions, emit func(Line) error)
 		case <-time.After(followPause):
 		}
 	}
+}
+
+func newListing(opts *LogOptions, emit func(Line) error) (search *search, err error) {
+	search, err = newSearch(&opts.Filter, func(f *finding) error {
+		// Nothing else would list the calls that read the history.
+		if f.Routine() && !opts.All && (f.Call == nil || !search.criteria.commandKinds[commands.KindCalled]) {
+			return nil
+		}
+		line := Line{Record: f.Record}
+		if opts.Bodies {
+			if err := line.addBodies(search.history, f); err != nil {
+				return err
+			}
+		}
+		return emit(line)
+	})
+	if err != nil {
+		return nil, err
+	}
+	search.keep = opts.Bodies
+	return search, nil
 }
 
 // catchUp holds the history only while it reads, so that a follower does not

@@ -10,6 +10,7 @@ import (
 	"raftmq/commands"
 	"raftmq/fsm"
 	"raftmq/internal/replay"
+	"raftmq/internal/wire"
 	"raftmq/mq"
 	"raftmq/projections"
 )
@@ -54,7 +55,7 @@ const (
 // then where each copy is now. It fails with mq.NoMessageAvailable if there are none.
 func (s Source) Trace(ctx context.Context, opts TraceOptions, emit func(TraceLine) error) error {
 	if opts.Everything() {
-		return errors.New("say which message to trace: by MsgId, CorrelId, selector or text")
+		return wire.Mistake("say which message to trace: by MsgId, CorrelId, selector or text")
 	}
 	t := &tracer{emit: emit, places: map[place][]*TraceLine{}, retained: map[topic]*TraceLine{}, begun: map[mq.ID]bool{}}
 	search, err := newSearch(&Filter{From: opts.From, MessageFilter: opts.MessageFilter}, t.follow)
@@ -168,7 +169,7 @@ func (t *tracer) findOn(ctx context.Context, s *search, qmgr, queue string) erro
 // introduce says so if a message is first met after its start.
 func (t *tracer) introduce(stored *commands.Stored, isStart bool) error {
 	if len(t.copies) > maxCopies || len(t.begun) > maxCopies {
-		return fmt.Errorf("more than %d messages match; narrow the trace, or use audit log", maxCopies)
+		return wire.Mistakef("more than %d messages match; narrow the trace, or use audit log", maxCopies)
 	}
 	m := &stored.Message
 	known := t.begun[m.MsgID]

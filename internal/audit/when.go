@@ -3,7 +3,6 @@ package audit
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -12,6 +11,7 @@ import (
 
 	"raftmq/commands"
 	"raftmq/internal/journal"
+	"raftmq/internal/wire"
 	"raftmq/projections"
 )
 
@@ -76,7 +76,7 @@ func parseWhen(text string) (when, error) {
 			return when{kind: byTime, time: t.Truncate(resolution), unit: unit}, nil
 		}
 	}
-	return when{}, fmt.Errorf(`%.64q is not a point in the history: give a log index such as 120, a local time such as "2026-03-01 14:30:00", an RFC 3339 time such as 2026-03-01T14:30:00Z, or now`, text)
+	return when{}, wire.Mistakef(`%.64q is not a point in the history: give a log index such as 120, a local time such as "2026-03-01 14:30:00", an RFC 3339 time such as 2026-03-01T14:30:00Z, or now`, text)
 }
 
 // endOfUnit moves a time to the last moment of the day, minute or second that it names.
@@ -109,11 +109,11 @@ func parseRange(fromText, toText string) (from *when, to when, err error) {
 	return &start, to, err
 }
 
-var errBackwards = errors.New("the range ends before it begins")
+var errBackwards = wire.Mistake("the range ends before it begins")
 
 func (w when) notInFuture() error {
 	if w.kind == byTime && w.time.After(time.Now()) {
-		return fmt.Errorf("%s is outside the history: it is in the future", printed(w.time))
+		return wire.Mistakef("%s is outside the history: it is in the future", printed(w.time))
 	}
 	return nil
 }
@@ -145,9 +145,9 @@ func (h *history) lastAt(ctx context.Context, w when) (uint64, error) {
 	before, next, err := h.divide(ctx, w.time)
 	if err == nil && before.Index == 0 {
 		if next.IsZero() {
-			return 0, fmt.Errorf("%s is outside the history, which has no commands yet", printed(w.time))
+			return 0, wire.Mistakef("%s is outside the history, which has no commands yet", printed(w.time))
 		}
-		return 0, fmt.Errorf("%s is outside the history, which begins at %s", printed(w.time), printed(next))
+		return 0, wire.Mistakef("%s is outside the history, which begins at %s", printed(w.time), printed(next))
 	}
 	return before.Index, err
 }
@@ -170,9 +170,9 @@ func (h *history) firstAt(ctx context.Context, w when) (uint64, error) {
 func (h *history) holds(index uint64) error {
 	switch first, last := h.journal.FirstIndex(), h.journal.LastIndex(); {
 	case last == 0:
-		return fmt.Errorf("entry %d is outside the history, which has no entries yet", index)
+		return wire.Mistakef("entry %d is outside the history, which has no entries yet", index)
 	case index < first || index > last:
-		return fmt.Errorf("entry %d is outside the history, which has entries %d to %d", index, first, last)
+		return wire.Mistakef("entry %d is outside the history, which has entries %d to %d", index, first, last)
 	}
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"raftmq/internal/audit"
+	"raftmq/internal/forms"
 	"raftmq/internal/mqsc"
 	"raftmq/internal/wire"
 )
@@ -112,7 +113,7 @@ func showMoment(moment audit.Moment, asJSON bool) error {
 				Index  uint64         `json:"index"`
 				Time   time.Time      `json:"time"`
 				Object map[string]any `json:"object"`
-			}{moment.Index, moment.Time, objectJSON(object)})
+			}{moment.Index, moment.Time, forms.Object(object)})
 		} else {
 			_, err = fmt.Print(mqsc.Headline(&moment.Reply), "\n", mqsc.Columns(object))
 		}

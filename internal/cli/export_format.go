@@ -16,6 +16,7 @@ import (
 	"unicode/utf8"
 
 	"raftmq/commands"
+	"raftmq/internal/forms"
 	"raftmq/mq"
 )
 
@@ -39,41 +40,41 @@ type exportEnd struct {
 	Messages *int `json:"end"`
 }
 
-// exportedMessage loses nothing of a message, unlike messageJSON, which is for
+// exportedMessage loses nothing of a message, unlike forms.Message, which is for
 // reading. It has either Body or BodyBase64.
 type exportedMessage struct {
-	Body             *string            `json:"body,omitzero"`
-	BodyBase64       []byte             `json:"body_base64,omitzero"`
-	MsgID            mq.ID              `json:"msg_id,omitzero"`
-	CorrelID         mq.ID              `json:"correl_id,omitzero"`
-	Type             mq.MessageType     `json:"type,omitzero"`
-	Format           exactText          `json:"format,omitzero"`
-	Priority         *int               `json:"priority"`
-	Persistent       *bool              `json:"persistent"`
-	Expiry           string             `json:"expiry,omitzero"`
-	ReplyTo          exactText          `json:"reply_to,omitzero"`
-	ReplyToQMgr      exactText          `json:"reply_to_qmgr,omitzero"`
-	Report           int32              `json:"report,omitzero"`
-	Feedback         int32              `json:"feedback,omitzero"`
-	Encoding         int32              `json:"encoding,omitzero"`
-	CCSID            int32              `json:"ccsid,omitzero"`
-	GroupID          mq.ID              `json:"group_id,omitzero"`
-	SeqNumber        int32              `json:"seq_number,omitzero"`
-	Offset           int32              `json:"offset,omitzero"`
-	Flags            int32              `json:"flags,omitzero"`
-	OriginalLength   int32              `json:"original_length,omitzero"`
-	AccountingToken  accountingToken    `json:"accounting_token,omitzero"`
-	ApplIdentityData exactText          `json:"appl_identity_data,omitzero"`
-	ApplOriginData   exactText          `json:"appl_origin_data,omitzero"`
-	Properties       []exportedProperty `json:"properties,omitzero"`
-	User             exactText          `json:"user,omitzero"`
-	Application      exactText          `json:"application,omitzero"`
-	PutTime          time.Time          `json:"put_time,omitzero"`
-	Topic            exactText          `json:"topic,omitzero"`
-	Retained         bool               `json:"retained,omitzero"`
-	DeadLetter       *deadLetterJSON    `json:"dead_letter,omitzero"`
-	BackoutCount     int                `json:"backout_count,omitzero"`
-	Transmission     *transmissionJSON  `json:"transmission,omitzero"`
+	Body             *string             `json:"body,omitzero"`
+	BodyBase64       []byte              `json:"body_base64,omitzero"`
+	MsgID            mq.ID               `json:"msg_id,omitzero"`
+	CorrelID         mq.ID               `json:"correl_id,omitzero"`
+	Type             mq.MessageType      `json:"type,omitzero"`
+	Format           exactText           `json:"format,omitzero"`
+	Priority         *int                `json:"priority"`
+	Persistent       *bool               `json:"persistent"`
+	Expiry           string              `json:"expiry,omitzero"`
+	ReplyTo          exactText           `json:"reply_to,omitzero"`
+	ReplyToQMgr      exactText           `json:"reply_to_qmgr,omitzero"`
+	Report           int32               `json:"report,omitzero"`
+	Feedback         int32               `json:"feedback,omitzero"`
+	Encoding         int32               `json:"encoding,omitzero"`
+	CCSID            int32               `json:"ccsid,omitzero"`
+	GroupID          mq.ID               `json:"group_id,omitzero"`
+	SeqNumber        int32               `json:"seq_number,omitzero"`
+	Offset           int32               `json:"offset,omitzero"`
+	Flags            int32               `json:"flags,omitzero"`
+	OriginalLength   int32               `json:"original_length,omitzero"`
+	AccountingToken  accountingToken     `json:"accounting_token,omitzero"`
+	ApplIdentityData exactText           `json:"appl_identity_data,omitzero"`
+	ApplOriginData   exactText           `json:"appl_origin_data,omitzero"`
+	Properties       []exportedProperty  `json:"properties,omitzero"`
+	User             exactText           `json:"user,omitzero"`
+	Application      exactText           `json:"application,omitzero"`
+	PutTime          time.Time           `json:"put_time,omitzero"`
+	Topic            exactText           `json:"topic,omitzero"`
+	Retained         bool                `json:"retained,omitzero"`
+	DeadLetter       *forms.DeadLetter   `json:"dead_letter,omitzero"`
+	BackoutCount     int                 `json:"backout_count,omitzero"`
+	Transmission     *forms.Transmission `json:"transmission,omitzero"`
 }
 
 // exactText is a JSON string, or base64 in an object if it is not UTF-8.
@@ -122,12 +123,10 @@ type exportedProperty struct {
 const nanPrefix = "NaN:"
 
 func exportProperty(name string, value mq.Value) exportedProperty {
-	kind, text := fmt.Sprintf("%T", value.Any()), value.String()
+	text := value.String()
 	switch held := value.Any().(type) {
 	case nil:
-		kind, text = "null", ""
-	case []byte:
-		kind = "bytes"
+		text = ""
 	case float32:
 		if math.IsNaN(float64(held)) {
 			text = fmt.Sprintf("%s%x", nanPrefix, math.Float32bits(held))
@@ -137,7 +136,7 @@ func exportProperty(name string, value mq.Value) exportedProperty {
 			text = fmt.Sprintf("%s%x", nanPrefix, math.Float64bits(held))
 		}
 	}
-	return exportedProperty{exactText(name), kind, exactText(text)}
+	return exportedProperty{exactText(name), forms.TypeOf(value), exactText(text)}
 }
 
 func (p exportedProperty) value() (mq.Value, error) {
@@ -157,7 +156,7 @@ func (p exportedProperty) value() (mq.Value, error) {
 }
 
 func exportMessage(m *mq.Message) exportedMessage {
-	headers := jsonOf(&mq.Message{DeadLetter: m.DeadLetter, Transmission: m.Transmission})
+	headers := forms.MessageOf(&mq.Message{DeadLetter: m.DeadLetter, Transmission: m.Transmission})
 	e := exportedMessage{
 		MsgID: m.MsgID, CorrelID: m.CorrelID, Type: m.Type, Format: exactText(m.Format),
 		Priority: new(m.Priority.Level()), Persistent: new(m.Persistence == mq.Persistent),

@@ -12,6 +12,7 @@ import (
 
 	"raftmq/client"
 	"raftmq/internal/attr"
+	"raftmq/internal/forms"
 	"raftmq/internal/mqsc"
 	"raftmq/mq"
 )
@@ -217,7 +218,7 @@ func (o *authorityOptions) listing(qmgr string, result *client.Result) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "Entity %s has the following authorizations for object %s:\n", slices.Concat(o.principals, o.groups)[0], printable(name))
 	for _, object := range result.Objects {
-		list, _ := objectJSON(object)["authlist"].(string)
+		list, _ := forms.Object(object)["authlist"].(string)
 		for authority := range strings.SplitSeq(strings.ToLower(list), ",") {
 			if authority != "" && authority != "none" {
 				fmt.Fprintf(&out, "\t%s\n", printable(authority))

@@ -2,14 +2,13 @@ package cli
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 
 	"raftmq/client"
 	"raftmq/commands"
+	"raftmq/internal/forms"
 	"raftmq/internal/mqsc"
 	"raftmq/mq"
 )
@@ -19,20 +18,6 @@ type unsent struct{ *commands.Refusal }
 
 func (u unsent) Error() string { return u.Err().Error() }
 func (u unsent) Unwrap() error { return u.Err() }
-
-// mqscOutcome is what became of one command, and its JSON form.
-type mqscOutcome struct {
-	Line       int              `json:"line"` // of the token at fault, or else of the command's start
-	Command    string           `json:"command"`
-	OK         bool             `json:"ok"`
-	Message    string           `json:"message,omitempty"`
-	Note       string           `json:"note,omitempty"`
-	Objects    []map[string]any `json:"objects,omitempty"`
-	Reason     int32            `json:"reason,omitempty"`
-	ReasonName string           `json:"reason_name,omitempty"`
-	Cause      string           `json:"cause,omitempty"`
-	Token      string           `json:"token,omitempty"`
-}
 
 // scriptReport writes runmqsc's report, or JSON in its place. It buffers
 // nothing, so a result shows as soon as it is known.
@@ -53,7 +38,7 @@ func (r *scriptReport) text(text string) {
 	}
 }
 
-func (r *scriptReport) record(outcome mqscOutcome) {
+func (r *scriptReport) record(outcome forms.Outcome) {
 	if r.err == nil {
 		r.err = jsonLines(r.out).Encode(outcome)
 	}
@@ -79,56 +64,35 @@ func (r *scriptReport) outcome(command *mqsc.Command, result *client.Result, err
 	} else if local, ok := errors.AsType[unsent](err); ok {
 		refused, start, end = true, local.TokenStart, local.TokenEnd
 	}
-	if start < 0 || start > end || end > len(command.Text) {
-		start, end = 0, 0
-	}
 	r.failure(command, err, headline, start, end)
 	return refused
 }
 
 func (r *scriptReport) success(command *mqsc.Command, result *client.Result) {
 	if r.json {
-		outcome := mqscOutcome{Line: command.Line, Command: mqsc.Redact(command.Text), OK: true, Message: result.Headline, Note: result.Note}
-		for _, object := range result.Objects {
-			outcome.Objects = append(outcome.Objects, objectJSON(object))
-		}
-		r.record(outcome)
+		r.record(forms.Success(command, result))
 		return
 	}
-	headline := printable(result.Headline) + "\n"
-	if len(result.Objects) == 0 && result.Headline != "" {
-		r.text(headline)
-	}
-	for _, object := range result.Objects {
-		r.text(headline + mqsc.Columns(object))
+	for _, block := range forms.Blocks(result.Headline, result.Objects) {
+		r.text(block)
 	}
 	notes := result.Note
 	if !r.live {
 		notes = r.tally.Gather(notes)
 	}
-	for note := range strings.Lines(notes) {
-		r.text("   Note: " + printable(strings.TrimSuffix(note, "\n")) + "\n")
-	}
+	r.text(forms.Notes(notes))
 }
 
 // failure reports a command whose bytes from start to end, if any, are wrong.
 func (r *scriptReport) failure(command *mqsc.Command, err error, headline string, start, end int) {
-	reason, shown := reasonOf(err), mqsc.Redact(command.Text)
-	outcome := mqscOutcome{
-		Line: command.LineOf(start), Command: shown, Message: headline, Token: shown[start:end],
-		Reason: int32(reason), ReasonName: reason.Name(), Cause: err.Error(),
+	reason := reasonOf(err)
+	cause := &mq.Error{Reason: reason, Detail: err.Error()}
+	if known, ok := errors.AsType[*mq.Error](err); ok {
+		cause.Detail = known.Detail
 	}
-	if cause, ok := errors.AsType[*mq.Error](err); ok {
-		outcome.Cause = cause.Detail
-	}
-	text := printable(headline) + "\n"
+	outcome, text := forms.Failure(command, &client.CommandError{Headline: headline, TokenStart: start, TokenEnd: end, Err: cause})
 	if reason == mq.SyntaxError {
 		r.tally.SyntaxErrors++
-		if end > 0 {
-			text += printable(shown[:end]) + "\n"
-		} else {
-			text += mqsc.Excerpt(shown) + "\n"
-		}
 	} else {
 		r.tally.Failed++
 	}
@@ -146,17 +110,4 @@ func (r *scriptReport) failure(command *mqsc.Command, err error, headline string
 	} else {
 		r.text(text + "   " + explanation + "\n")
 	}
-}
-
-// objectJSON has each attribute under its keyword in lower case.
-func objectJSON(object mq.Object) map[string]any {
-	fields := make(map[string]any, len(object.Attributes))
-	for _, a := range object.Attributes {
-		if key := strings.ToLower(a.Keyword); a.Number {
-			fields[key] = json.Number(a.Value)
-		} else {
-			fields[key] = a.Value
-		}
-	}
-	return fields
 }

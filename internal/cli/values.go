@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"raftmq/internal/forms"
 	"raftmq/mq"
 )
 
@@ -18,20 +19,9 @@ type idValue struct{ id *mq.ID }
 func (idValue) Type() string   { return "id" }
 func (idValue) String() string { return "" }
 
-func (v idValue) Set(text string) error {
-	id, err := mq.ParseID(text)
-	if err != nil {
-		if len(text) > len(id) {
-			return fmt.Errorf("give an even number of hex digits, %d at most, or text of up to %d bytes", 2*len(id), len(id))
-		}
-		copy(id[:], text)
-	}
-	// A zero id matches any message: a get by an unset variable would take them all.
-	if id.IsZero() {
-		return errors.New("an id cannot be empty or all zeros")
-	}
-	*v.id = id
-	return nil
+func (v idValue) Set(text string) (err error) {
+	*v.id, err = forms.ParseID(text)
+	return err
 }
 
 // textValue is a flag that is given with some text, or not at all. An unset

@@ -74,7 +74,17 @@ type CallRequest struct {
 type End struct {
 	Failure string    // blank for success
 	Reason  mq.Reason // if the failure has one
+	Mistake bool
 }
+
+// Mistake is a failure, with no reason code, that is the fault of the call's
+// arguments and not of the node.
+type Mistake string
+
+func (m Mistake) Error() string { return string(m) }
+
+// Mistakef returns a Mistake.
+func Mistakef(format string, args ...any) error { return Mistake(fmt.Sprintf(format, args...)) }
 
 func (*CallRequest) frameType() Type { return TypeCall }
 func (*End) frameType() Type         { return TypeEnd }
@@ -87,6 +97,7 @@ func (r *CallRequest) fields(c *pack.Codec) {
 func (e *End) fields(c *pack.Codec) {
 	pack.String(c, 1, &e.Failure)
 	pack.Int(c, 2, &e.Reason)
+	pack.Bool(c, 3, &e.Mistake)
 }
 
 // EndOf returns the End that carries err, which may be nil.
@@ -97,13 +108,16 @@ func EndOf(err error) *End {
 	if refusal, ok := errors.AsType[*mq.Error](err); ok {
 		return &End{Failure: refusal.Detail, Reason: refusal.Reason}
 	}
-	return &End{Failure: err.Error()}
+	_, mistake := errors.AsType[Mistake](err)
+	return &End{Failure: err.Error(), Mistake: mistake}
 }
 
 func (e *End) err() error {
 	switch {
 	case e.Reason != 0:
 		return &mq.Error{Reason: e.Reason, Detail: e.Failure}
+	case e.Mistake:
+		return Mistake(e.Failure)
 	case e.Failure != "":
 		return errors.New(e.Failure)
 	}

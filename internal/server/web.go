@@ -5,12 +5,16 @@ import (
 	"net"
 	"slices"
 
+	"raftmq/internal/door/rest"
 	"raftmq/internal/door/web"
 )
 
 // webRoutes lists all that is served over HTTP. The first route that fits is taken.
 func (s *Server) webRoutes() []web.Route {
-	return slices.Concat[[]web.Route]()
+	return slices.Concat(
+		rest.Admin(),
+		rest.Operations(),
+	)
 }
 
 func (s *Server) openWeb(ctx context.Context, config Config) *web.Door {

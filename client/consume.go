@@ -57,6 +57,10 @@ type consumer struct {
 	draining  bool  // a Drained reply is to come
 	unused    int   // the credit that the last one gave up
 
+	// These are zero but in a Receiver.
+	lastPoll  uint64
+	readAhead int // bytes in the buffer
+
 	ended            bool  // nothing more will enter the buffer
 	err              error // to yield once the buffer is empty
 	holdsNothingElse bool  // the broker ended it, and all that it sent was buffered
@@ -101,6 +105,9 @@ func (s *consumer) receive(in *wire.Incoming) {
 		s.endWith(bodyError(in, 0))
 	default:
 		d := &Delivery{Message: &in.Messages[0].Message, consumer: s, number: in.Number}
+		if d.bodyBytes = len(d.Body); s.lastPoll > 0 {
+			s.countReadAhead(d)
+		}
 		if d.Expiry > 0 {
 			d.deadline = time.Now().Add(d.Expiry)
 		}
@@ -163,7 +170,8 @@ func (s *consumer) pop() *Delivery {
 	s.buffer[0], s.buffer = nil, s.buffer[1:]
 	s.seen = d.number
 	s.asked--
-	s.owedBytes += int64(len(d.Body))
+	s.owedBytes += int64(d.bodyBytes)
+	s.addReadAhead(-d.readAhead)
 	return d
 }
 
@@ -213,6 +221,7 @@ func (s *consumer) stop(err error) {
 		c.send(new(call), &commands.Cancel{Seq: s.seq, Seen: s.seen}, nil)
 		c.sendBacklog() // only now, or this consumer could be given what it has just released
 	}
+	s.addReadAhead(-s.readAhead)
 	s.buffer, s.ended, s.err = nil, true, err
 	s.signal()
 }

@@ -17,10 +17,12 @@ import (
 type Delivery struct {
 	*mq.Message
 
-	consumer *consumer
-	number   uint64
-	deadline time.Time // when it expires, by this machine's clock
-	settled  bool      // guarded by Conn.mu
+	consumer  *consumer
+	number    uint64
+	bodyBytes int
+	readAhead int       // what it adds to Conn.readAhead while it is buffered
+	deadline  time.Time // when it expires, by this machine's clock
+	settled   bool      // guarded by Conn.mu
 }
 
 // Ack removes the message from its queue.

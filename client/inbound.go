@@ -17,8 +17,10 @@ type inbound struct {
 	calls     map[uint64]*call // unanswered, by sequence number
 	reads     map[uint64]*call
 	consumers map[uint64]*consumer
-	reserved  int  // of commands.MaxHeld: the consumers' credit, and unsettled deliveries
-	starved   bool // a Receiver waits for reserved to fall
+	reserved  int    // of commands.MaxHeld: the consumers' credit, and unsettled deliveries
+	starved   bool   // a Receiver waits for reserved to fall
+	readAhead int    // bytes in the buffers of Receivers
+	polls     uint64 // orders the Receivers by their last Next
 
 	resumable  bool   // there has been a Welcome
 	received   uint64 // the last numbered reply that was dealt with

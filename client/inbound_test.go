@@ -21,3 +21,16 @@ func TestWelcomeThatHasGoneBackEndsTheConnection(t *testing.T) {
 		t.Errorf("got %v, want 2009", err)
 	}
 }
+
+func TestAUnitOfWorkForgetsTheRefusalsThatItHasReported(t *testing.T) {
+	tx := new(Conn).Begin()
+	for range 3 {
+		if _, err := tx.PutAsync(t.Context(), QueueName("Q"), nil).Wait(t.Context()); !errors.Is(err, mq.DescriptorError) {
+			t.Fatal(err)
+		}
+	}
+	tx.PutAsync(t.Context(), QueueName("Q"), nil)
+	if len(tx.refused) != 1 {
+		t.Fatalf("it keeps %d refusals, want only the one that nobody has waited for", len(tx.refused))
+	}
+}

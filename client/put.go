@@ -61,6 +61,7 @@ func (p *PendingPut) Wait(ctx context.Context) (mq.ID, error) {
 		return mq.ID{}, err
 	}
 	k.unobserved = false
+	k.tx.forgetObserved()
 	p.idempotency.report(k.duplicate)
 	return k.msgID, k.err
 }

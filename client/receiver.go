@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"time"
 
 	"raftmq/commands"
 	"raftmq/mq"
@@ -10,6 +11,9 @@ import (
 const (
 	// receiverBytes bounds a Receiver's memory, but for its last message.
 	receiverBytes = 2 << 20
+	// maxReadAhead bounds that of all a connection's Receivers. Credit cannot,
+	// since each needs some, and the next message may be of any size.
+	maxReadAhead = 128 << 20
 	// maxReserved leaves room below commands.MaxHeld for deliveries that a unit of
 	// work has refused, which are held for a moment longer.
 	maxReserved = 60_000
@@ -27,6 +31,8 @@ type Receiver struct {
 	drain  bool
 	asking bool // the drain under way at the broker is for this credit
 	dry    bool // and it found too few messages
+	// rewinding is giving back all that it has fetched, since the next message was shed.
+	rewinding bool
 }
 
 // Receive starts a Receiver, which has no credit yet. Of the options, only those
@@ -41,6 +47,7 @@ func (q *Queue) Receive(ctx context.Context, opts ...GetOption) (*Receiver, erro
 		return nil, err
 	}
 	r.seq, c.consumers[k.seq] = k.seq, &r.consumer
+	r.notePoll()
 	if err := c.result(ctx, k); err != nil {
 		r.stop(err)
 		return nil, err
@@ -74,7 +81,10 @@ func (r *Receiver) setCredit(n int, drain bool) {
 func (r *Receiver) Next() (*Delivery, error) {
 	r.conn.mu.Lock()
 	defer r.conn.mu.Unlock()
-	r.dropExpired()
+	r.notePoll()
+	if r.dropExpired(); len(r.buffer) > 0 && r.buffer[0].Message == nil {
+		r.rewinding, r.asking, r.dry = true, false, false
+	}
 	r.balance()
 	switch {
 	case len(r.buffer) > 0:
@@ -89,6 +99,11 @@ func (r *Receiver) Next() (*Delivery, error) {
 		return nil, mq.NoMessageAvailable
 	}
 	return nil, nil
+}
+
+func (r *Receiver) notePoll() {
+	r.conn.polls++
+	r.lastPoll = r.conn.polls
 }
 
 // Close ends the Receiver, and gives back what Next has not returned. Its
@@ -108,9 +123,43 @@ func (r *Receiver) balance() {
 		r.ask()
 	}
 	// Only now, or the credit that has just been revoked would fetch these again.
-	for r.credit == 0 && len(r.buffer) > 0 {
+	for (r.credit == 0 || r.rewinding) && len(r.buffer) > 0 {
 		r.conn.settle(r.pop(), settlement{as: commands.Release}, nil)
 	}
+	if r.rewinding && !r.ended {
+		r.rewinding = r.asked > 0 || r.draining
+		r.ask()
+	}
+}
+
+// countReadAhead is for a delivery that a Receiver is about to buffer. It makes room at the
+// cost of the idlest, which therefore cannot hold up one that is being read.
+func (s *consumer) countReadAhead(d *Delivery) {
+	c := s.conn
+	d.readAhead = d.bodyBytes + commands.PropertiesBytes(d.Properties)
+	s.addReadAhead(d.readAhead)
+	for c.readAhead > max(maxReadAhead, s.readAhead) {
+		var idlest *consumer
+		for _, other := range c.consumers {
+			if other != s && other.readAhead > 0 && (idlest == nil || other.lastPoll < idlest.lastPoll) {
+				idlest = other
+			}
+		}
+		idlest.shed()
+	}
+}
+
+func (s *consumer) addReadAhead(bytes int) {
+	s.readAhead += bytes
+	s.conn.readAhead += bytes
+}
+
+// shed frees the buffer's memory, and leaves deliveries that can only be given back.
+func (s *consumer) shed() {
+	for _, d := range s.buffer {
+		d.Message, d.readAhead, d.deadline = nil, 0, time.Time{}
+	}
+	s.addReadAhead(-s.readAhead)
 }
 
 func (r *Receiver) ask() {
@@ -121,8 +170,9 @@ func (r *Receiver) ask() {
 	unsent := r.asked - len(r.buffer)
 	switch {
 	case r.draining || r.dry:
-	case r.asked > r.credit && unsent > 0:
+	case (r.asked > r.credit || r.rewinding) && unsent > 0:
 		r.grant(0, commands.Revoke)
+	case r.rewinding:
 	case r.drain && more+unsent > 0:
 		r.grant(more, commands.Drain)
 		r.asking = true

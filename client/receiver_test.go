@@ -74,3 +74,46 @@ func TestAReceiverPausesWhileTheConnectionHoldsAllThatItMay(t *testing.T) {
 	_, err = r.nextOf(receiver)
 	r.ok(err)
 }
+
+func TestReceiversShareALimitOnWhatTheyFetchAhead(t *testing.T) {
+	const fit, extra = 32, 3 // messages of 4 MiB
+	r := newRig(t, 1)
+	var receivers []*client.Receiver
+	for range fit + extra {
+		sub, err := r.admin.Subscribe(r.ctx, "T")
+		r.ok(err)
+		receiver, err := sub.Receive(r.ctx)
+		r.ok(err)
+		receivers = append(receivers, receiver)
+	}
+	sizes := []int{4 << 20, 1}
+	for _, size := range sizes {
+		_, err := r.admin.Publish(r.ctx, "T", &mq.Message{Body: make([]byte, size)})
+		r.ok(err)
+	}
+	for i, receiver := range receivers {
+		if i%2 == 0 {
+			receiver.Drain(3)
+		} else {
+			receiver.SetCredit(3)
+		}
+	}
+	r.ok(r.admin.Flush(r.ctx))
+	if d, err := receivers[0].Next(); d != nil || err != nil {
+		t.Fatalf("the idlest receiver still has its message, or the error %v", err)
+	}
+	// Each goes on while the others stay idle, with nothing skipped or counted.
+	for i := range receivers {
+		for _, size := range sizes {
+			d, err := r.nextOf(receivers[i])
+			if r.ok(err); len(d.Body) != size || d.BackoutCount != 0 {
+				t.Fatalf("receiver %d got %d bytes after %d backouts, want %d", i, len(d.Body), d.BackoutCount, size)
+			}
+			d.Ack()
+		}
+		if i%2 == 0 {
+			_, err := r.nextOf(receivers[i])
+			r.fails(err, mq.NoMessageAvailable)
+		}
+	}
+}

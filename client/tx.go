@@ -227,6 +227,13 @@ func (tx *Tx) doom(cause error) {
 	}
 }
 
+// forgetObserved keeps a long run of reported refusals from filling the memory.
+func (tx *Tx) forgetObserved() {
+	for tx != nil && len(tx.refused) > 0 && !tx.refused[0].unobserved {
+		tx.refused[0], tx.refused = nil, tx.refused[1:]
+	}
+}
+
 func (tx *Tx) finished(k *call) {
 	delete(tx.open, k)
 	switch {

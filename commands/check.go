@@ -203,16 +203,22 @@ func checkMessage(m *mq.Message) *Refusal {
 	return checkProperties(m.Properties)
 }
 
-func checkProperties(properties mq.Properties) *Refusal {
+// PropertiesBytes is the size that MaxPropertiesBytes limits.
+func PropertiesBytes(properties mq.Properties) (size int) {
 	const numberBytes = 8
-	size := 0
 	for name, value := range properties {
+		size += len(name) + max(numberBytes, len(propertyOf(name, value).text))
+	}
+	return size
+}
+
+func checkProperties(properties mq.Properties) *Refusal {
+	for name := range properties {
 		if name == "" || len(name) > MaxPropertyNameBytes {
 			return Refusef(mq.PropertyNameError, "a property's name must have 1 to %d bytes", MaxPropertyNameBytes)
 		}
-		size += len(name) + max(numberBytes, len(propertyOf(name, value).text))
 	}
-	if len(properties) > MaxProperties || size > MaxPropertiesBytes {
+	if size := PropertiesBytes(properties); len(properties) > MaxProperties || size > MaxPropertiesBytes {
 		return Refusef(mq.PropertiesTooBig, "the message has %d properties of %d bytes in all, and the limits are %d and %d",
 			len(properties), size, MaxProperties, MaxPropertiesBytes)
 	}

@@ -23,6 +23,7 @@ type connection struct {
 	ctx       context.Context // of calls to the cluster, which outlast a client that has gone
 	life      context.Context
 	fail      context.CancelCauseFunc
+	door      *Door
 	mq        *client.Conn
 	in        *input
 	frames    *codec.Reader
@@ -39,7 +40,9 @@ type connection struct {
 	closing      bool
 	sessions     map[uint16]*session // by channel, which is the same in both directions
 	links        int
+	browsers     int
 	partialBytes int
+	sendingBytes int
 	arrivals     []arrival   // in order: messages that have not been answered
 	accepted     acceptedRun // within answerArrivals
 	turns        []*consumer // in order: those that may have something to send
@@ -50,14 +53,15 @@ type connection struct {
 }
 
 func newConnection(ctx context.Context, h *handshake, peer *codec.Open, conn *client.Conn) *connection {
+	patience := cmp.Or(h.patience, idleTimeout)
 	c := &connection{
-		ctx: ctx, mq: conn, in: h.input, frames: h.frames, out: newOutput(h.Socket), attention: make(chan struct{}, 1),
+		ctx: ctx, door: h.Door, mq: conn, in: h.input, frames: h.frames, out: newOutput(h.Socket, patience), attention: make(chan struct{}, 1),
 		qmgr: conn.QueueManager(), container: peer.ContainerID, frameBytes: min(peer.MaxFrameSize, maxFrameBytes),
 		heartbeat: time.Duration(peer.IdleTimeout) * time.Millisecond / 2,
 		sessions:  map[uint16]*session{}, transactions: map[string]*transaction{},
 	}
 	c.life, c.fail = context.WithCancelCause(context.WithoutCancel(ctx))
-	c.in.patience, c.frames.MaxFrameSize = idleTimeout, maxFrameBytes
+	c.in.patience, c.frames.MaxFrameSize = patience, maxFrameBytes
 	return c
 }
 
@@ -103,7 +107,7 @@ func (c *connection) read() error {
 		}
 		frame, err := c.frames.ReadFrame()
 		if errors.Is(err, os.ErrDeadlineExceeded) {
-			return codec.Errorf(codec.ResourceLimitExceeded, "no frame has come for %v", idleTimeout)
+			return codec.Errorf(codec.ResourceLimitExceeded, "no frame has come for %v", c.in.patience)
 		}
 		if err == nil && frame.Body != nil {
 			c.mu.Lock()

@@ -37,6 +37,7 @@ type consumer struct {
 
 	// Of the message that is being sent.
 	sending *client.Delivery
+	size    int
 	unsent  []byte
 }
 
@@ -102,7 +103,7 @@ func (l *consumer) step() bool {
 	case l.drain && l.credit == 0 && s.midway != l:
 		l.finishDrain()
 		return false
-	case s.window == 0 || s.midway != nil && s.midway != l:
+	case s.window == 0 || s.midway != l && (s.midway != nil || l.conn.sendingBytes >= maxSendingBytes):
 		l.waiting, s.stalled = true, append(s.stalled, l)
 		return false
 	case s.midway == l:
@@ -132,8 +133,10 @@ func (l *consumer) begin(held *client.Delivery) {
 	s := l.session
 	l.sending, l.unsent = held, mapping.Append(nil, held.Message, l.conn.qmgr)
 	held.Message = nil // or each unsettled delivery would keep its body in memory
-	if size := uint64(len(l.unsent)); l.maxBytes > 0 && size > l.maxBytes {
-		l.abandon(codec.Errorf(codec.MessageSizeExceeded, "the next message has %d bytes, and the link's max-message-size is %d", size, l.maxBytes))
+	l.size = len(l.unsent)
+	l.conn.sendingBytes += l.size
+	if l.maxBytes > 0 && uint64(l.size) > l.maxBytes {
+		l.abandon(codec.Errorf(codec.MessageSizeExceeded, "the next message has %d bytes, and the link's max-message-size is %d", l.size, l.maxBytes))
 		return
 	}
 	id := s.nextDelivery
@@ -168,7 +171,14 @@ func (l *consumer) transfer(t *codec.Transfer) {
 }
 
 func (l *consumer) finishMessage() {
-	l.sending, l.unsent = nil, nil
+	c := l.conn
+	if c.sendingBytes >= maxSendingBytes {
+		for _, s := range c.sessions {
+			s.resume()
+		}
+	}
+	c.sendingBytes -= l.size
+	l.sending, l.size, l.unsent = nil, 0, nil
 	if s := l.session; s.midway == l {
 		s.midway = nil
 		s.resume()
@@ -180,10 +190,16 @@ func (l *consumer) end(closed bool) error {
 	l.ended = true
 	close(l.stop)
 	l.feed.Close()
-	if l.sending != nil && !l.browses {
+	if l.browses {
+		c.browsers--
+	} else if l.sending != nil {
 		l.sending.Return() // the client never had all of it
 	}
 	l.finishMessage()
+	switch l.defaultOutcome.(type) {
+	case *codec.Accepted, *codec.Rejected:
+		l.defaultOutcome = failed // the client may never have seen them
+	}
 	for _, d := range l.session.unsettled {
 		if d.from == l {
 			d.update(nil, true)

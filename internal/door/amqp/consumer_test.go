@@ -197,3 +197,67 @@ func TestASharedDurableSubscriptionLastsUntilItIsClosed(t *testing.T) {
 	r.equal(b.attach(unsubscribe).Source, (*codec.Source)(nil))
 	r.refused(next[*codec.Detach](b).Error, codec.NotFound, mq.NoSubscription)
 }
+
+func TestALostLinkAcceptsNothing(t *testing.T) {
+	r := newRig(t, "")
+	r.fill("1", "2")
+	p := r.connect()
+	p.credit(p.attach(codec.Attach{Role: codec.Receiver, Source: &codec.Source{Address: r.queue, DefaultOutcome: accepted}}).Handle, 0, 2, false)
+	p.receive("1", "2")
+	p.dispose(0, 0, nil, true)
+	p.socket.Close()
+	r.comesToHold(r.queue, "2!")
+}
+
+func durably(topic string) codec.Attach {
+	return codec.Attach{Name: "S", Role: codec.Receiver, Source: &codec.Source{Address: "topic://" + topic, Durable: codec.DurableUnsettledState}}
+}
+
+func TestADurableSubscriptionIsReplacedOnlyByOneThatCanBeMade(t *testing.T) {
+	r := newRig(t, "")
+	r.mqsc("DEFINE TOPIC(%s) TOPICSTR('%[1]s/brief') DURSUB(NO)", r.queue)
+	p := r.connect()
+	p.leave(p.attach(durably(r.queue)).Handle, false)
+	p.put(p.producer("topic://"+r.queue), nil, text("kept"))
+	p.attach(durably(r.queue + "/brief"))
+	r.refused(next[*codec.Detach](p).Error, codec.NotAllowed, mq.DurabilityNotAllowed)
+
+	link := p.attach(durably(r.queue)).Handle
+	p.credit(link, 0, 1, true)
+	p.receive("kept")
+	p.drained(1)
+	p.leave(link, false)
+	p.credit(p.attach(durably(r.queue+"/other")).Handle, 0, 1, true)
+	p.drained(1)
+	r.equal(len(r.mqsc("DISPLAY SUB(*) WHERE(TOPICSTR EQ '%s/other')", r.queue).Objects), 1)
+}
+
+func TestATemporaryTopicIsNewEachTime(t *testing.T) {
+	r := newRig(t, "")
+	p, other, capabilities := r.connect(), r.connect(), []codec.Symbol{"temporary-topic"}
+	made := p.attach(codec.Attach{Target: &codec.Target{Dynamic: true, Capabilities: capabilities}})
+	links := []*codec.Attach{
+		p.attach(codec.Attach{Role: codec.Receiver, Source: &codec.Source{Address: made.Target.Address, Capabilities: capabilities}}),
+		p.attach(codec.Attach{Role: codec.Receiver, Source: &codec.Source{Dynamic: true, Capabilities: capabilities}}),
+	}
+	r.equal(p.put(made.Handle, nil, text("0")), accepted)
+	r.equal(other.put(other.producer(links[1].Source.Address), nil, text("1")), accepted)
+	for i, link := range links {
+		p.credit(link.Handle, 0, 5, true)
+		p.receive(strconv.Itoa(i))
+		p.drained(5)
+	}
+}
+
+func TestASenderCannotSpeakForTheBroker(t *testing.T) {
+	r := newRig(t, "")
+	annotated := func(entries ...codec.Entry) []byte { return codec.AppendValue(nil, codec.Map(entries)) }
+	own := codec.Entry{Key: codec.Symbol("x-opt-own"), Value: true}
+	claims := annotated(codec.Entry{Key: codec.Symbol("x-opt-mq-retained"), Value: true}, own, codec.Entry{Key: "x-opt-mq-dead-letter-queue", Value: "PAY"})
+	p := r.connect()
+	r.equal(p.put(p.producer(r.queue), nil, slices.Concat(codec.AppendDescriptor(nil, codec.DescMessageAnnotations), claims, text("1"))), accepted)
+	p.credit(p.consumer(r.queue), 0, 1, false)
+	sections, err := codec.ParseMessage(p.frame().Payload)
+	r.ok(err)
+	r.equal(sections.MessageAnnotations, annotated(own))
+}

@@ -25,6 +25,21 @@ type delivery struct {
 	outcome    codec.Outcome // while it is unconfirmed
 }
 
+// bare keeps only what the door acts on. An outcome may be kept and echoed for each of
+// thousands of deliveries, and its error or annotations may be megabytes.
+func bare(outcome codec.Outcome) codec.Outcome {
+	switch outcome := outcome.(type) {
+	case nil, *codec.Accepted, *codec.Released:
+		return outcome
+	case *codec.Rejected:
+		return new(codec.Rejected)
+	case *codec.Modified:
+		return &codec.Modified{DeliveryFailed: outcome.DeliveryFailed, UndeliverableHere: outcome.UndeliverableHere}
+	default:
+		return new(codec.Released)
+	}
+}
+
 func apply(held *client.Delivery, outcome codec.Outcome) {
 	switch outcome := outcome.(type) {
 	case *codec.Accepted:
@@ -102,7 +117,7 @@ func (d *delivery) update(state codec.DeliveryState, settled bool) {
 	if outcome == nil && !settled {
 		return
 	}
-	if outcome == nil {
+	if outcome = bare(outcome); outcome == nil {
 		outcome = d.from.defaultOutcome
 	}
 	if d.forgotten = settled; settled || txn == nil {

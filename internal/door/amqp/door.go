@@ -10,6 +10,8 @@ package amqp
 import (
 	"context"
 	"net"
+	"sync/atomic"
+	"time"
 
 	"raftmq/commands"
 	"raftmq/internal/door"
@@ -24,6 +26,9 @@ type Door struct {
 	// HasUsers reports whether every client must prove who it is. It only decides what
 	// SASL offers: the state machine judges each login.
 	HasUsers func() bool
+
+	sharedBytes atomic.Int64  // of maxSharedBytes
+	patience    time.Duration // if set, in place of idleTimeout
 }
 
 // Client is a socket at the door.

@@ -11,6 +11,8 @@ const (
 	maxSessions     = 256
 	maxLinks        = 1024
 	maxTransactions = 1024
+	// maxBrowsers is low, because each holds a page of its queue.
+	maxBrowsers = 32
 
 	// maxHandshakeFrameBytes fits a long password, or an open with many properties.
 	maxHandshakeFrameBytes = 16 << 10
@@ -19,6 +21,12 @@ const (
 	maxMessageBytes = mq.MaxMessageBytes + 1<<20
 	// maxPartialBytes bounds the messages that have begun to arrive, on all links.
 	maxPartialBytes = 128 << 20
+	// maxSharedBytes bounds them on all connections. Each connection's first ownPartialBytes
+	// do not count, so that others cannot keep it from sending messages of the usual size.
+	maxSharedBytes  = 1 << 30
+	ownPartialBytes = 1 << 20
+	// maxSendingBytes bounds the messages that have begun to leave, on all sessions, but for the last.
+	maxSendingBytes = 128 << 20
 
 	// Deliveries wait while this much is unwritten, and at the second figure so does reading.
 	deliveryBacklogBytes = 256 << 10
@@ -39,6 +47,8 @@ const (
 	minPeerIdleTimeout = 100 * time.Millisecond
 	// clockSlack is how far ahead a delivery time may be, and still mean now.
 	clockSlack = time.Second
+	// trialLifetime ends a trial subscription whose node died before removing it.
+	trialLifetime = 10 * time.Second
 	// partingTime is how long a client gets to read why it has been closed.
 	partingTime = time.Second
 )

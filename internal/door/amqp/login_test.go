@@ -126,3 +126,47 @@ func TestANodeThatStopsSaysSo(t *testing.T) {
 	p.ok(s.Stop())
 	p.refused(next[*codec.Close](p).Error, codec.ConnectionForced, 0)
 }
+
+func TestAContainerIDGivesNoRightToItsSubscriptions(t *testing.T) {
+	ca := pkitest.New(t, "ann")
+	s := startNode(t, server.Config{TLS: ca.Node("n1")})
+	settings := func(dir string) *tls.Config {
+		config, err := pki.Client(dir)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return config
+	}
+	ann := settings(ca.User("ann"))
+	r := rigAt(t, s.Address(), "", client.WithTLS(ann))
+	r.ok(r.admin.AddUser(r.ctx, "bob", client.Password("right")))
+	r.mqsc("DEFINE TOPIC(NEWS) TOPICSTR('news')")
+	r.mqsc("SET AUTHREC OBJTYPE(QMGR) PRINCIPAL('bob') AUTHADD(CONNECT)")
+	grant := func(authority string) {
+		r.mqsc("SET AUTHREC PROFILE(NEWS) OBJTYPE(TOPIC) PRINCIPAL('bob') AUTHADD(%s)", authority)
+	}
+	owner := r.over(tls.Dial("tcp", s.Address(), ann)).open(codec.Open{ContainerID: "app"}).begin()
+	owner.leave(owner.attach(durably("news")).Handle, false)
+	owner.put(owner.producer("topic://news"), nil, text("kept"))
+
+	bob := r.over(tls.Dial("tcp", s.Address(), settings(ca.Dir)))
+	bob.offer()
+	bob.choose("PLAIN", "\x00bob\x00right")
+	bob.open(codec.Open{ContainerID: "app"}).begin()
+	barred := func(attach codec.Attach) {
+		t.Helper()
+		bob.attach(attach)
+		r.refused(next[*codec.Detach](bob).Error, codec.UnauthorizedAccess, mq.NotAuthorized)
+	}
+	grant("SUB")
+	barred(durably("news"))
+	barred(codec.Attach{Name: "S", Role: codec.Receiver})
+	grant("RESUME")
+	barred(durably("news/other"))
+	r.refused(bob.detach(bob.attach(durably("news")).Handle, true), codec.UnauthorizedAccess, mq.NotAuthorized)
+	grant("CTRL")
+	barred(durably("secrets"))
+
+	owner.credit(owner.attach(durably("news")).Handle, 0, 1, true)
+	owner.receive("kept")
+}

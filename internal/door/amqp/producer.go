@@ -143,16 +143,27 @@ func (p *producer) gather(part []byte) error {
 		return codec.Errorf(codec.MessageSizeExceeded, "a message may have %d bytes", maxMessageBytes)
 	case p.conn.partialBytes+len(part) > maxPartialBytes:
 		return codec.Errorf(codec.ResourceLimitExceeded, "a connection's unfinished messages may have %d bytes", maxPartialBytes)
+	case !p.conn.countPartial(len(part)):
+		p.conn.countPartial(-len(part))
+		return codec.Errorf(codec.ResourceLimitExceeded, "this node has its limit of %d bytes of unfinished messages: try again later", maxSharedBytes)
 	default:
 		m.payload = append(m.payload, part...)
-		p.conn.partialBytes += len(part)
 		return nil
 	}
 }
 
+// countPartial reports whether the node has room for the change.
+func (c *connection) countPartial(change int) bool {
+	before := max(c.partialBytes, ownPartialBytes)
+	c.partialBytes += change
+	shared := max(c.partialBytes, ownPartialBytes) - before
+	return shared == 0 || c.door.sharedBytes.Add(int64(shared)) <= maxSharedBytes
+}
+
 func (p *producer) dropPartial() {
 	m := p.partial
-	if p.partial, p.conn.partialBytes = nil, p.conn.partialBytes-len(m.payload); m.txn != nil {
+	p.conn.countPartial(-len(m.payload))
+	if p.partial = nil; m.txn != nil {
 		m.txn.unfinished--
 	}
 }

@@ -24,7 +24,7 @@ type session struct {
 	nextDelivery uint32
 	unsettled    map[uint32]*delivery
 	midway       *consumer   // has sent part of a message, and the others wait for the rest
-	stalled      []*consumer // wait for that, or for the window
+	stalled      []*consumer // wait for that, for the window, or for maxSendingBytes
 }
 
 func (c *connection) begin(channel uint16, begin *codec.Begin) error {

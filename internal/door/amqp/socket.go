@@ -45,18 +45,19 @@ var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // output is the writing side. Frames gather while the last ones are being written.
 type output struct {
-	socket  net.Conn
-	kick    chan struct{} // there is something to write
-	stop    chan struct{} // closed when nothing more will be added
-	stopped chan struct{}
+	socket   net.Conn
+	patience time.Duration // for each write
+	kick     chan struct{} // there is something to write
+	stop     chan struct{} // closed when nothing more will be added
+	stopped  chan struct{}
 
 	mu      sync.Mutex
 	waiting *[]byte       // nil for nothing
 	taken   chan struct{} // if anybody has asked, closed when the writer takes what is waiting
 }
 
-func newOutput(socket net.Conn) *output {
-	return &output{socket: socket, kick: make(chan struct{}, 1), stop: make(chan struct{}), stopped: make(chan struct{})}
+func newOutput(socket net.Conn, patience time.Duration) *output {
+	return &output{socket: socket, patience: patience, kick: make(chan struct{}, 1), stop: make(chan struct{}), stopped: make(chan struct{})}
 }
 
 // add lets encode append frames. They go at the next flush, if not before.
@@ -127,7 +128,7 @@ func (o *output) write() error {
 	if data == nil {
 		return nil
 	}
-	err := o.socket.SetWriteDeadline(time.Now().Add(idleTimeout))
+	err := o.socket.SetWriteDeadline(time.Now().Add(o.patience))
 	if err == nil {
 		_, err = o.socket.Write(*data)
 	}

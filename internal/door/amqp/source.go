@@ -1,6 +1,7 @@
 package amqp
 
 import (
+	"crypto/rand"
 	"errors"
 	"slices"
 	"strings"
@@ -35,7 +36,7 @@ func openConsumer(base link, attach, answer *codec.Attach) (endpoint, error) {
 		return nil, err
 	}
 	if source.DefaultOutcome != nil {
-		l.defaultOutcome = source.DefaultOutcome
+		l.defaultOutcome = bare(source.DefaultOutcome)
 	}
 	source.DefaultOutcome, source.Outcomes = l.defaultOutcome, outcomes
 	l.presettled = l.browses || attach.SenderSettleMode == codec.SendSettled
@@ -67,6 +68,9 @@ func (l *consumer) open(linkName string, source *codec.Source) error {
 	if source.Dynamic {
 		queue, err = c.openTemporaryQueue(mq.Input)
 	} else if l.browses = source.DistributionMode == codec.DistributeCopy; l.browses {
+		if c.browsers == maxBrowsers {
+			return codec.Errorf(codec.ResourceLimitExceeded, "a connection may have %d links that browse", maxBrowsers)
+		}
 		queue, err = c.mq.Open(c.ctx, from.Name, mq.Browse, client.TargetQueueManager(from.QueueManager))
 	} else {
 		queue, err = c.mq.Open(c.ctx, from.Name, mq.Input, client.TargetQueueManager(from.QueueManager))
@@ -78,6 +82,7 @@ func (l *consumer) open(linkName string, source *codec.Source) error {
 		source.Address = queue.Name()
 	}
 	if l.browses {
+		c.browsers++
 		l.feed = c.newBrowser(queue, client.Selector(selector))
 	} else {
 		l.feed, err = queue.Receive(c.ctx, client.Selector(selector))
@@ -145,7 +150,10 @@ func (l *consumer) subscribe(pattern, selector, linkName string, source *codec.S
 	sub, err := c.mq.Subscribe(c.ctx, pattern, opts...)
 	// In JMS, another topic or selector replaces a durable subscription that nobody has open.
 	if durable && (errors.Is(err, mq.TopicNotAlterable) || errors.Is(err, mq.SelectorNotAlterable)) {
-		if err = c.mq.Unsubscribe(c.ctx, name, scope); err == nil {
+		if err = c.trySubscription(pattern, selector); err == nil {
+			err = c.mq.Unsubscribe(c.ctx, name, scope)
+		}
+		if err == nil {
 			sub, err = c.mq.Subscribe(c.ctx, pattern, opts...)
 		}
 	}
@@ -153,6 +161,20 @@ func (l *consumer) subscribe(pattern, selector, linkName string, source *codec.S
 		return err
 	}
 	return l.receiveFrom(sub, durable)
+}
+
+// trySubscription finds out whether a durable subscription can be made, so that the one
+// which it is to replace is not lost to a refusal.
+func (c *connection) trySubscription(pattern, selector string) error {
+	trial, err := c.mq.Subscribe(c.ctx, pattern, client.Selector(selector), client.Durable("AMQP.trial."+rand.Text()),
+		client.NewPublicationsOnly(), client.ExpireAfter(trialLifetime))
+	if err != nil {
+		return err
+	}
+	if trial.Remove(c.ctx) != nil {
+		c.closeHandle(trial) // it has expired, or will
+	}
+	return nil
 }
 
 // resume opens the durable subscription that a link without a source names. A client

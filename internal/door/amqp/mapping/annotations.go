@@ -2,6 +2,7 @@ package mapping
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"raftmq/internal/door/amqp/codec"
@@ -165,8 +166,15 @@ func withDescriptor(annotations codec.Map, m *mq.Message, body shape) codec.Map 
 	return annotations
 }
 
-// withBrokerFields adds what only the queue manager sets.
+// withBrokerFields adds what only the queue manager sets, and drops a sender's claim to it.
 func withBrokerFields(annotations codec.Map, m *mq.Message) codec.Map {
+	annotations = slices.DeleteFunc(annotations, func(e codec.Entry) bool {
+		key, _ := e.Key.(string)
+		if symbol, ok := e.Key.(codec.Symbol); ok {
+			key = string(symbol)
+		}
+		return key == "x-opt-mq-retained" || strings.HasPrefix(key, "x-opt-mq-dead-letter-")
+	})
 	if m.Retained {
 		annotations = with(annotations, "x-opt-mq-retained", true)
 	}

@@ -98,6 +98,7 @@ var authorityRules = map[commands.Kind]rule{
 	commands.KindInit: {exempt: leaderMakes}, commands.KindTick: {exempt: leaderMakes}, commands.KindEndLease: {exempt: leaderMakes},
 	commands.KindCheckpoint: {exempt: leaderMakes}, commands.KindUpgrade: {exempt: leaderMakes}, commands.KindRestarted: {exempt: leaderMakes},
 	commands.KindConnect: {exempt: leaderMakes}, commands.KindRefused: {exempt: leaderMakes}, commands.KindCalled: {exempt: leaderMakes},
+	commands.KindSetToken: {exempt: leaderMakes},
 
 	commands.KindMQSC: {exempt: doorConverts}, commands.KindChangeUser: {exempt: doorConverts},
 }

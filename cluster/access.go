@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"errors"
+	"time"
 
 	"raftmq/commands"
 	"raftmq/fsm"
@@ -65,13 +66,32 @@ func (n *Node) Record(ctx context.Context, call *commands.Called) error {
 	return n.change(asked)
 }
 
-// answerAboutCall is the leader's part in PermitAtLeader and Record.
+// SetToken has the leader log the command, perhaps more than once. It waits for a
+// leader as a change of members does.
+func (n *Node) SetToken(ctx context.Context, token *commands.SetToken) error {
+	return n.askLeader(ctx, change{Kind: recordCall, Token: token})
+}
+
+// LeaderHasToken is fsm.Machine.HasToken on the leader's state.
+func (n *Node) LeaderHasToken(ctx context.Context, user string, hash commands.SecretHash) (bool, error) {
+	err := n.askLeader(ctx, change{Kind: findToken, Token: &commands.SetToken{User: user, Hash: hash}})
+	if errors.Is(err, ErrNoLeader) {
+		return false, err
+	}
+	return err == nil, nil
+}
+
+// answerAboutCall is the leader's part in the methods above.
 func (n *Node) answerAboutCall(asked change) error {
 	switch r := n.reign.Load(); {
 	case r == nil:
 		return ErrNoLeader
 	case asked.Call != nil:
 		return r.record(n.serving, asked.Call)
+	case asked.Token != nil && asked.Kind == findToken:
+		return n.findToken(asked.Token)
+	case asked.Token != nil:
+		return r.record(n.serving, asked.Token)
 	case asked.Asker == nil:
 		return errors.New("the request names no call and no caller")
 	}
@@ -83,10 +103,19 @@ func (n *Node) answerAboutCall(asked change) error {
 	return nil
 }
 
-func (r *reign) record(ctx context.Context, call *commands.Called) error {
+func (n *Node) findToken(token *commands.SetToken) (err error) {
+	n.applier.inspect(func(m *fsm.Machine) {
+		if !m.HasToken(token.User, token.Hash, time.Now().UnixNano()) {
+			err = errors.New("the user has no such token")
+		}
+	})
+	return err
+}
+
+func (r *reign) record(ctx context.Context, cmd commands.Command) error {
 	ctx, cancel := context.WithTimeout(ctx, recordTimeout)
 	defer cancel()
-	r.batcher.own(commands.Envelope{Command: call})
+	r.batcher.own(commands.Envelope{Command: cmd})
 	for applied := r.batcher.mark(); !applied(); {
 		if !chans.Sleep(ctx, failoverPoll) {
 			return ErrNoLeader

@@ -29,14 +29,16 @@ const (
 	lookAround   changeKind = "look" // a follower has news in its report
 	permitCall   changeKind = "permit"
 	recordCall   changeKind = "record"
+	findToken    changeKind = "token"
 )
 
 // change is what a node asks of the leader, on a control stream.
 type change struct {
-	Kind  changeKind       `json:"kind"`
-	Peer  Peer             `json:"peer"`
-	Asker *asker           `json:"asker,omitempty"`
-	Call  *commands.Called `json:"call,omitempty"`
+	Kind  changeKind         `json:"kind"`
+	Peer  Peer               `json:"peer"`
+	Asker *asker             `json:"asker,omitempty"`
+	Call  *commands.Called   `json:"call,omitempty"`
+	Token *commands.SetToken `json:"token,omitempty"`
 }
 
 // AddMember adds an empty node that is running at that address, and lists a
@@ -117,7 +119,7 @@ func (n *Node) answerChange(h hello) refusal {
 
 // change is the leader's part. ErrNoLeader means that it is to be asked again.
 func (n *Node) change(asked change) error {
-	if asked.Kind == permitCall || asked.Kind == recordCall {
+	if asked.Kind == permitCall || asked.Kind == recordCall || asked.Kind == findToken {
 		return n.answerAboutCall(asked)
 	}
 	c := n.consensus.Load()

@@ -75,6 +75,7 @@ const (
 	KindSetChannelRule     Kind = 51
 	KindRefresh            Kind = 52
 	KindCalled             Kind = 53
+	KindSetToken           Kind = 54
 	KindStage              Kind = 60
 	KindRunScript          Kind = 61
 	KindPlanScript         Kind = 62
@@ -157,6 +158,7 @@ var kinds = [256]kindInfo{
 	KindSetChannelRule:     kind[SetChannelRule]("set-chlauth", sequenced),
 	KindRefresh:            kind[Refresh]("refresh", sequenced),
 	KindCalled:             kind[Called]("call", 0),
+	KindSetToken:           kind[SetToken]("set-token", 0),
 	KindStage:              kind[Stage]("stage", fromClient|sequenced),
 	KindRunScript:          kind[RunScript]("run-script", fromClient|sequenced),
 	KindPlanScript:         kind[PlanScript]("plan-script", fromClient|read),

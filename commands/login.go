@@ -26,6 +26,10 @@ type Origin struct {
 	CommonName string
 	// FirstAdmin says that the node was told to make CommonName the first user.
 	FirstAdmin bool
+
+	// Token is the hash of a login token that the client has shown. The door that checks
+	// it sets Password or WrongPassword, and the state machine goes by those.
+	Token SecretHash `json:",omitzero"`
 }
 
 // Login is what a door has established about a client.
@@ -55,6 +59,7 @@ func (l *Login) Pack(c *pack.Codec) {
 	pack.Bool(c, 10, &l.Partner)
 	pack.Uint(c, 11, &l.Password)
 	pack.Bool(c, 12, &l.WrongPassword)
+	pack.Fixed(c, 13, l.Token[:])
 }
 
 // Called puts on record a call that a node served or refused outside the log, such

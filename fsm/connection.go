@@ -180,7 +180,7 @@ func (m *Machine) readmit(c *connection, cmd *commands.Connect) (_ *connection, 
 }
 
 func withoutPort(origin commands.Origin) commands.Origin {
-	origin.Address, origin.FirstAdmin = hostOf(origin.Address), false
+	origin.Address, origin.FirstAdmin, origin.Token = hostOf(origin.Address), false, commands.SecretHash{}
 	return origin
 }
 

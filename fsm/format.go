@@ -128,6 +128,12 @@ func (u *user) fields(c *pack.Codec) {
 	pack.Strings(c, 2, &u.groups, commands.MaxGroups)
 	pack.String(c, 3, &u.verifier)
 	pack.Uint(c, 4, &u.serial)
+	pack.List(c, 5, &u.tokens, maxTokens, (*token).fields)
+}
+
+func (t *token) fields(c *pack.Codec) {
+	pack.Fixed(c, 1, t.hash[:])
+	pack.Int(c, 2, &t.expires)
 }
 
 func (g *grant) fields(c *pack.Codec) {

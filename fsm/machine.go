@@ -177,6 +177,8 @@ func (m *Machine) apply(e *commands.Envelope) {
 		}
 	case *commands.Connect:
 		m.connect(e, cmd)
+	case *commands.SetToken:
+		m.setToken(cmd)
 	case *commands.Called:
 		if m.outcome.User, m.outcome.Object = cmd.User, cmd.Call; cmd.Refusal != nil {
 			m.outcome.refuse(cmd.Refusal)

@@ -87,7 +87,7 @@ func newGenerator(t *rapid.T) *generator {
 	g.apply(g.connect(1))
 	if g.secured = g.rarely(3); g.secured {
 		objects = slices.Concat(objects, securityObjects)
-		g.apply(commands.Envelope{Conn: 1, Seq: 1, Command: &commands.SetUser{UserChange: commands.UserChange{Name: "u", Groups: []string{"g"}}}})
+		g.apply(commands.Envelope{Conn: 1, Seq: 1, Command: &commands.SetUser{Verifier: "hash", UserChange: commands.UserChange{Name: "u", Groups: []string{"g"}}}})
 	}
 	for _, text := range objects {
 		cmd, refused := mqsc.Parse(text)

@@ -14,13 +14,17 @@ var securityObjects = []string{
 }
 
 func (g *generator) securityCommand() commands.Command {
-	switch g.roll(8) {
+	switch g.roll(10) {
 	case 0:
 		return &commands.SetUser{Verifier: pick(g, "", "hash"), UserChange: commands.UserChange{
 			Action: commands.UserAction(g.roll(3)), Name: pick(g, "v", "v", "u"), SetGroups: g.rarely(2), Groups: []string{pick(g, "g", "mqm", "h")},
 		}}
 	case 1:
 		return pick[commands.Command](g, &commands.Refresh{Admin: commands.Admin{Type: attr.Security}}, &commands.Called{Call: "backup"})
+	case 4, 5:
+		user := pick(g, "u", "u", "v")
+		_, serial := g.m.Verifier(user)
+		return &commands.SetToken{User: user, Hash: commands.SecretHash{byte(g.roll(3))}, End: g.rarely(3), Password: pick(g, serial, serial, 1)}
 	case 2, 3:
 		return &commands.SetChannelRule{
 			Admin: commands.Admin{Type: attr.ChannelRule, Name: pick(g, "*", "A", "")}, Action: commands.RuleAction(g.roll(5)),

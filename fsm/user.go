@@ -15,6 +15,7 @@ type user struct {
 	groups   []string // sorted
 	verifier string   // blank if only a certificate logs in
 	serial   uint64   // of the verifier
+	tokens   []token  // oldest first
 }
 
 // identity is whose authority counts. It need not be a user: an MCAUSER may be
@@ -80,9 +81,9 @@ func (m *Machine) setUser(c *connection, cmd *commands.SetUser) *refusal {
 		next.groups = slices.Compact(slices.Sorted(slices.Values(cmd.Groups)))
 	}
 	if cmd.Verifier != "" {
-		next.verifier, next.serial = cmd.Verifier, m.nextSerial()
+		next.verifier, next.serial, next.tokens = cmd.Verifier, m.nextSerial(), nil
 	} else if cmd.NoPassword {
-		next.verifier, next.serial = "", 0
+		next.verifier, next.serial, next.tokens = "", 0, nil
 	}
 	m.users.Set(next.name, &next)
 	return nil

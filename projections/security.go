@@ -20,6 +20,7 @@ type Login struct {
 	Sole     bool   `json:"sole,omitempty"` // it asked to be the only one with that id
 	// Password is "right" or "wrong", if one was checked. Any is wrong for an unknown user.
 	Password string `json:"password,omitempty"`
+	Cookie   bool   `json:"cookie,omitempty"`  // a login token stood for the password
 	TLS      string `json:"tls,omitempty"`     // the version, such as "1.3"
 	Subject  string `json:"subject,omitempty"` // of its verified certificate
 	Issuer   string `json:"issuer,omitempty"`
@@ -30,7 +31,7 @@ type Login struct {
 
 // UserChange is what was asked for the user that a record's Object names.
 type UserChange struct {
-	Action   string    `json:"action"`             // add, alter or remove
+	Action   string    `json:"action"`             // add, alter, remove, log-in or log-out
 	Password string    `json:"password,omitempty"` // set or removed
 	Groups   *[]string `json:"groups,omitempty"`   // nil if they stay as they are
 }
@@ -52,6 +53,7 @@ func OutcomeOf(call *commands.Called) fsm.Status {
 func loginOf(cmd *commands.Connect, user string) *Login {
 	l := Login{Channel: cmd.Channel, Subject: cmd.Subject, Issuer: cmd.Issuer, Bindings: cmd.Bindings, Partner: cmd.Partner, Resumed: cmd.Resume}
 	l.ClientID, l.Sole = cmd.Client.ID, cmd.Client.Sole
+	l.Cookie = cmd.Token != commands.SecretHash{}
 	if cmd.User != user {
 		l.Claimed = cmd.User
 	}
@@ -84,6 +86,13 @@ func userChangeOf(cmd *commands.SetUser) *UserChange {
 	return change
 }
 
+func tokenChangeOf(cmd *commands.SetToken) *UserChange {
+	if cmd.End {
+		return &UserChange{Action: "log-out"}
+	}
+	return &UserChange{Action: "log-in"}
+}
+
 func (l *line) login(login *Login) {
 	if login == nil {
 		return
@@ -93,6 +102,7 @@ func (l *line) login(login *Login) {
 	l.word("client-id=", login.ClientID)
 	l.flag("sole", login.Sole)
 	l.word("password=", login.Password)
+	l.flag("cookie", login.Cookie)
 	l.word("tls=", login.TLS)
 	l.word("subject=", login.Subject)
 	l.word("issuer=", login.Issuer)

@@ -28,6 +28,7 @@ func TestSecurityRecords(t *testing.T) {
 			want: `user=app set-user bob action=add password=set groups=a,b: ok`},
 		{cmd: &commands.SetUser{UserChange: commands.UserChange{Action: commands.AlterUser, Name: "bob", NoPassword: true, SetGroups: true}},
 			want: `user=app set-user bob action=alter password=removed no-groups: ok`},
+		{cmd: &commands.SetToken{User: "bob", End: true, Address: "192.0.2.1:9"}, want: `user=bob address=192.0.2.1:9 set-token bob action=log-out: ok`},
 		{cmd: &commands.Refused{Command: commands.KindChangeUser}, want: `user=app set-user: ok`},
 		{cmd: &commands.SetAuthority{Admin: admin}, want: `user=app set-authrec "SET IT": ok`},
 		{cmd: &commands.SetChannelRule{Admin: admin}, want: `user=app set-chlauth "SET IT": ok`},

@@ -135,6 +135,8 @@ func recordOf(e *commands.Envelope, outcome *fsm.Outcome) Record {
 		r.Address, r.Login = cmd.Address, loginOf(cmd, r.User)
 	case *commands.SetUser:
 		r.Object, r.UserChange = cmd.Name, userChangeOf(cmd)
+	case *commands.SetToken:
+		r.User, r.Address, r.Object, r.UserChange = cmd.User, cmd.Address, cmd.User, tokenChangeOf(cmd)
 	case *commands.Called:
 		r.User, r.Address, r.Object = cmd.User, cmd.Address, cmd.Call
 		r.Call, r.Outcome, r.Why = &Call{Node: cmd.Node, Detail: cmd.Detail}, OutcomeOf(cmd).String(), whyOf(cmd.Refusal)

@@ -28,7 +28,7 @@ type options struct {
 }
 
 // fromEnvironment lists the flags that a variable can set.
-var fromEnvironment = []string{"name", "data", "listen", "peers", "qmgr", "mqsc", "tls", "peer-tls", "insecure", "no-channels", "history", "min-free", "memory-limit", "log-level"}
+var fromEnvironment = []string{"name", "data", "listen", "peers", "qmgr", "mqsc", "tls", "peer-tls", "insecure", "http-host", "no-channels", "history", "min-free", "memory-limit", "log-level"}
 
 func variableOf(flag string) string {
 	return "RAFTMQ_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
@@ -64,6 +64,7 @@ peer port. To join one, list this node and a member, and run 'raftmq members add
 	flags.StringVar(&o.TLS, "tls", "", "this node's `folder` of certificates, as 'raftmq certs' makes it; both ports then take only TLS")
 	flags.StringVar(&o.PeerTLS, "peer-tls", "", "another `folder` of certificates for the peer port")
 	flags.BoolVar(&o.Insecure, "insecure", false, "allow plain text beyond loopback, where anyone is an administrator until there are users")
+	flags.StringSliceVar(&o.HTTPHosts, "http-host", nil, "more host `names` by which HTTP clients may call a node that needs no login")
 	flags.BoolVar(&o.NoChannels, "no-channels", false, "dial no other queue manager, so that a copy of a cluster cannot send its messages again")
 	flags.Func("history", "the `limit` of the log that is kept: an age (30d), a size (50GiB) or forever (default 90d, or less while the disk is low)", func(text string) (err error) {
 		o.History, err = cluster.ParseHistory(text)

@@ -124,7 +124,7 @@ func TestExposureNeedsInsecure(t *testing.T) {
 
 func TestOtherProtocolsAreClosedAndLogged(t *testing.T) {
 	s, log := start(t)
-	for first, says := range map[string]string{"TSH ": "IBM MQ's own", "\x16\x03\x01\x00": "TLS", "GET ": "does not speak"} {
+	for first, says := range map[string]string{"TSH ": "IBM MQ's own", "\x16\x03\x01\x00": "TLS", "SSH-": "does not speak"} {
 		conn, err := net.Dial("tcp", s.Address())
 		ok(t, err)
 		ok(t, conn.SetDeadline(time.Now().Add(time.Minute)))

@@ -14,6 +14,8 @@ func (s *Server) webRoutes() []web.Route {
 	return slices.Concat(
 		rest.Admin(),
 		rest.Operations(),
+		web.Logins(),
+		rest.Messaging(),
 	)
 }
 

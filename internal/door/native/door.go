@@ -47,6 +47,8 @@ type Node interface {
 	CatchUp(context.Context) (initialised bool)
 	PermitAtLeader(ctx context.Context, user string, login commands.Login, wanted attr.Authority) (*commands.Refusal, error)
 	Record(context.Context, *commands.Called) error
+	SetToken(context.Context, *commands.SetToken) error
+	LeaderHasToken(ctx context.Context, user string, hash commands.SecretHash) (bool, error)
 }
 
 // Door serves one node's native sockets.
@@ -184,7 +186,7 @@ func (s *socket) connect(ctx context.Context, connect *wire.Connect) error {
 func (s *socket) host(ctx context.Context, connect *wire.Connect) error {
 	given := connect.Login
 	if connect.Resume {
-		given.Password = "" // the secret is the proof, and a resume makes no connection
+		given.Password, s.origin.Token = "", commands.SecretHash{} // the secret is the proof, and a resume makes no connection
 	}
 	login, err := s.establish(ctx, given, func(m *fsm.Machine, login commands.Login) *commands.Refusal {
 		return m.Screen(&commands.Connect{QMgr: connect.QMgr, User: connect.User, Login: login})

@@ -30,6 +30,7 @@ const (
 type guard struct {
 	passwords       *password.Checker
 	refusals, calls *rate.Limiter
+	tokens          *rate.Limiter
 	unrecorded      atomic.Int64
 	complaints      rate.Sometimes
 }
@@ -38,6 +39,7 @@ func newGuard() *guard {
 	return &guard{
 		passwords: password.NewChecker(), complaints: rate.Sometimes{Interval: complaintInterval},
 		refusals: rate.NewLimiter(refusalRate, refusalBurst), calls: rate.NewLimiter(callRate, callBurst),
+		tokens: rate.NewLimiter(tokenRate, tokenBurst),
 	}
 }
 
@@ -65,11 +67,11 @@ func passwordMatters(m *fsm.Machine, login commands.Login, judge judge) bool {
 		refusal.Reason == mq.MaxConnectionsReached) // which may pass at any moment
 }
 
-// establish checks the password, if there is one. All else that it says of the client
+// establish checks the password or token, if any. All else that it says of the client
 // is what the node has seen, or a claim for the state machine to judge.
 func (s *socket) establish(ctx context.Context, given wire.Login, judge judge) (commands.Login, error) {
 	login := commands.Login{Origin: s.origin, Channel: given.Channel, Partner: given.Partner}
-	if given.Password == "" {
+	if given.Password == "" && s.origin.Token == (commands.SecretHash{}) {
 		return login, nil
 	}
 	var verifier string
@@ -82,7 +84,14 @@ func (s *socket) establish(ctx context.Context, given wire.Login, judge judge) (
 	if !matters {
 		return login, nil
 	}
-	right, err := s.guard.passwords.Check(ctx, s.origin.Address, given.User, given.Password, verifier)
+	var right bool
+	var err error
+	if given.Password == "" {
+		serial, err = s.checkToken(ctx, given.User)
+		right = serial != 0
+	} else {
+		right, err = s.guard.passwords.Check(ctx, s.origin.Address, given.User, given.Password, verifier)
+	}
 	if right {
 		login.Password = serial
 	}

@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"runtime/debug"
 	"sync"
+	"time"
 
 	"github.com/hashicorp/go-hclog"
 
@@ -27,6 +28,8 @@ type Gate interface {
 	Identify(ctx context.Context, origin commands.Origin, login wire.Login) (*fsm.Caller, error)
 	Vet(ctx context.Context, origin commands.Origin, login wire.Login, qmgr string) (fsm.Standing, error)
 	NeedsNoLogin(commands.Origin) bool
+	StartToken(ctx context.Context, origin commands.Origin, login wire.Login, hash commands.SecretHash) error
+	EndToken(ctx context.Context, origin commands.Origin, user string) error
 }
 
 // Config describes a Door.
@@ -53,7 +56,7 @@ type Door struct {
 // Open starts a door, which has no sockets until Serve brings them.
 func Open(config Config) *Door {
 	ctx, cancel := context.WithCancel(context.Background())
-	d := &Door{Config: config, cancel: cancel, arrivals: newArrivals()}
+	d := &Door{Config: config, cancel: cancel, arrivals: newArrivals(), pool: pool{size: maxIdleConns, idleTime: poolIdleTime}}
 	d.server = &http.Server{
 		Handler: http.HandlerFunc(d.handle), MaxHeaderBytes: maxHeaderBytes, ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout,
 		ErrorLog:    config.Log.StandardLogger(&hclog.StandardLoggerOptions{ForceLevel: hclog.Warn}),
@@ -84,7 +87,8 @@ func (d *Door) Serve(client Client) {
 // Close ends the requests that are waiting, and the pooled connections, whose messages
 // would otherwise wait for a lease. It gives up when ctx ends.
 func (d *Door) Close(ctx context.Context) {
-	d.cancel()
+	defer d.cancel()
+	defer time.AfterFunc(drainTime, d.cancel).Stop()
 	_ = d.server.Shutdown(ctx) // what remains ends with its socket
 	d.serving.Wait()
 	d.pool.close(ctx)
@@ -92,6 +96,7 @@ func (d *Door) Close(ctx context.Context) {
 
 func (d *Door) handle(w http.ResponseWriter, raw *http.Request) {
 	r := &Request{Request: raw, door: d, socket: raw.Context().Value(socketKey{}).(*socket)}
+	r.origin, r.login.Channel = r.socket.client.Origin, raw.Header.Get(ChannelHeader)
 	out := &response{ResponseWriter: w}
 	protect(w.Header())
 	if !r.socket.admitted {

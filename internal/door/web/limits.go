@@ -16,6 +16,8 @@ const (
 	paceBytes, paceTime = 256 << 10, 30 * time.Second
 	// defaultTimeout is for a Route that names none.
 	defaultTimeout = 2 * time.Minute
+	// drainTime lets the puts in flight finish when a node stops, so that none is left in doubt.
+	drainTime = 500 * time.Millisecond
 
 	// MaxJSONBytes bounds a request's JSON.
 	MaxJSONBytes = 4 << 20

@@ -25,6 +25,7 @@ func keyOf(origin commands.Origin, login wire.Login, standing fsm.Standing) pool
 	if address, err := netip.ParseAddrPort(origin.Address); err == nil {
 		origin.Address = address.Addr().String()
 	}
+	origin.Token = commands.SecretHash{}
 	return poolKey{origin, login.User, login.Channel, standing}
 }
 
@@ -36,6 +37,9 @@ type pooled struct {
 
 // pool keeps connections between requests, so that a request logs no connect.
 type pool struct {
+	size     int
+	idleTime time.Duration
+
 	mu      sync.Mutex
 	idle    []*pooled // the longest idle first
 	closed  bool
@@ -68,11 +72,11 @@ func (p *pool) give(c *pooled, reusable bool) {
 		p.discard(c)
 		return
 	}
-	if len(p.idle) == maxIdleConns {
+	if len(p.idle) == p.size {
 		p.discard(p.remove(0))
 	}
 	p.idle = append(p.idle, c)
-	c.expiry = time.AfterFunc(poolIdleTime, func() {
+	c.expiry = time.AfterFunc(p.idleTime, func() {
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		if i := slices.Index(p.idle, c); i >= 0 {

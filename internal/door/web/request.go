@@ -26,6 +26,7 @@ type Request struct {
 
 	door     *Door
 	socket   *socket
+	origin   commands.Origin
 	login    wire.Login
 	vetted   map[string]fsm.Standing // by queue manager
 	borrowed map[string]*pooled      // likewise
@@ -35,7 +36,7 @@ type Request struct {
 }
 
 // Origin is what the node has seen of the request's socket.
-func (r *Request) Origin() commands.Origin { return r.socket.client.Origin }
+func (r *Request) Origin() commands.Origin { return r.origin }
 
 // logIn judges every request afresh, so that a change of password or rule counts at once.
 func (r *Request) logIn(w http.ResponseWriter) error {
@@ -46,15 +47,6 @@ func (r *Request) logIn(w http.ResponseWriter) error {
 		return err
 	}
 	return r.enter(w, r.Route.Access)
-}
-
-func (r *Request) readCredentials() error {
-	var basic bool
-	r.login.Channel = r.Header.Get(ChannelHeader)
-	if r.login.User, r.login.Password, basic = r.BasicAuth(); !basic && r.Header.Get("Authorization") != "" {
-		return Errorf(http.StatusUnauthorized, "the Authorization header is not a well-formed Basic one")
-	}
-	return nil
 }
 
 func (r *Request) enter(w http.ResponseWriter, access Access) error {
@@ -108,7 +100,9 @@ func (r *Request) explain(err error) error {
 		return err
 	}
 	e := &Error{Status: http.StatusUnauthorized, Message: loginFailed.Error(), Reason: mq.NotAuthorized}
-	if r.login.User == "" && r.Origin().Subject == "" {
+	if r.hasCookie() {
+		e.ID, e.Message, e.Action = "MQWB0112E", "the login of the request's cookie has ended, or is not this cluster's", "Log in again."
+	} else if r.login.User == "" && r.Origin().Subject == "" {
 		e.ID, e.Message = "MQWB0104E", "the request has no credentials"
 		e.Action = "Use Basic authentication, a client certificate, or the cookie from POST /ibmmq/rest/v3/login."
 	}
@@ -151,7 +145,7 @@ func (r *Request) Call(name string, args any, each func(item json.RawMessage) er
 // finish gives back all that the request has used.
 func (r *Request) finish(err error) {
 	// A call that was cut short may have left something open.
-	spoilt := r.spoilt || r.Context().Err() != nil || errors.Is(err, mq.CallInterrupted)
+	spoilt := r.spoilt || err != nil && r.Context().Err() != nil || errors.Is(err, mq.CallInterrupted)
 	for _, p := range r.borrowed {
 		r.door.pool.give(p, !spoilt)
 	}

@@ -48,6 +48,8 @@ type Config struct {
 	History History
 	// Logger may be nil.
 	Logger hclog.Logger
+
+	syncs *stopwatch // outlives each journal
 }
 
 const (

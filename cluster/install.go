@@ -221,7 +221,7 @@ func (d *dataDir) openJournal(config Config) error {
 	if err := finishInstall(config.DataDir); err != nil {
 		return fmt.Errorf("moving a fetched base into place: %w", err)
 	}
-	j, err := journal.Open(filepath.Join(config.DataDir, replay.JournalDir), journal.Options{Logger: config.Logger.Named("journal")})
+	j, err := journal.Open(filepath.Join(config.DataDir, replay.JournalDir), journal.Options{Logger: config.Logger.Named("journal"), Synced: config.syncs.observe})
 	if err == nil {
 		d.log.Store(j)
 	}

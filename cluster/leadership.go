@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"raftmq/internal/chans"
 )
@@ -36,11 +37,18 @@ type leaderBoard struct {
 	view    view
 	self    bool
 	changed chan struct{}
+
+	ledTerm   uint64 // the newest that had a leader
+	elections atomic.Uint64
 }
 
 func (b *leaderBoard) post(v view, self bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	if v.leader != "" && v.term > b.ledTerm {
+		b.ledTerm = v.term
+		b.elections.Add(1)
+	}
 	if b.view != v || b.self != self {
 		b.view, b.self = v, self
 		close(b.changed)

@@ -63,6 +63,8 @@ type Node struct {
 
 	ownPressure, peerPressure atomic.Pointer[string] // why puts are refused, or nil
 	diskTight                 atomic.Bool
+	room                      atomic.Pointer[room] // as last measured
+	commits                   stopwatch
 
 	keeper   keeper
 	mender   mender
@@ -108,6 +110,7 @@ func start(config Config, seams seams) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	config.syncs = new(stopwatch)
 	dir, err := openDataDir(config)
 	if err != nil {
 		return nil, err

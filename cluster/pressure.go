@@ -92,6 +92,7 @@ func (n *Node) gauge(ctx context.Context) {
 			recounted = time.Now()
 		}
 		r.diskFree, r.minFree, r.heap = free, cmp.Or(uint64(n.config.MinFree), min(total/4, defaultMinFree)), liveHeap()
+		n.room.Store(new(r))
 		n.diskTight.Store(r.diskFree < r.minFree+r.minFree/2)
 		n.setPressure(r.pressure(n.config.Name, n.ownPressure.Load() != nil))
 		if pause = chans.UntilBeat(calmGauging); r.diskFree < r.minFree+defaultMinFree {

@@ -109,7 +109,7 @@ func (n *Node) serve(ctx context.Context, c *consensus, term uint64, clock *lead
 		if !c.leads(term) {
 			return failedProposal{errDeposed}
 		}
-		return c.Apply(entry, 0)
+		return timedProposal{began: time.Now(), proposal: c.Apply(entry, 0), watch: &n.commits}
 	}, end)
 	r := &reign{clock: clock, batcher: b, sessions: newSessionTable(), ticker: newTicker(clock, b)}
 

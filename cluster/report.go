@@ -63,6 +63,9 @@ func (n *Node) report() report {
 	if waiting := n.waiting.Load(); waiting != nil && abstains == "" && leadership.Leader == "" {
 		status.Problem = *waiting
 	}
+	if r := n.room.Load(); r != nil {
+		status.FreeBytes, status.MinFreeBytes = r.diskFree, r.minFree
+	}
 	if cause := n.ownPressure.Load(); cause != nil {
 		status.Pressure = *cause
 	}

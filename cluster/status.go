@@ -51,6 +51,9 @@ type MemberStatus struct {
 	PID          int   `json:"pid"`
 	// HeapBytes is the live heap at the last garbage collection.
 	HeapBytes uint64 `json:"heap_bytes"`
+	// FreeBytes is what its disk has left. Below MinFreeBytes puts are refused.
+	FreeBytes    uint64 `json:"free_bytes"`
+	MinFreeBytes uint64 `json:"min_free_bytes"`
 	// Voter is false while a new member catches up.
 	Voter bool `json:"voter"`
 	// Rules is the newest version that its build supports.

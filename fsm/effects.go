@@ -138,6 +138,7 @@ func (m *Machine) OmitEvents() { m.omitEvents = true }
 // emit records an event, and returns it for the caller to complete at once, and
 // never to read, since it may be omitted. Both r and c may be nil.
 func (m *Machine) emit(kind EventKind, q *queue, r *record, c *connection) *Event {
+	q.countEvent(kind, r, c)
 	event := m.emitIn(kind, q.qmgr, r, c)
 	event.Queue = q.name
 	return event

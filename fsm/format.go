@@ -107,6 +107,7 @@ func (q *queueState) fields(c *pack.Codec) {
 	pack.Uint(c, 21, &q.sweep.from)
 	pack.String(c, 22, &q.disposition)
 	pack.String(c, 23, &q.owner)
+	q.traffic.fields(c)
 }
 
 func (s *subscriptionState) fields(c *pack.Codec) {
@@ -373,6 +374,7 @@ func (f *format) waiter(conn *connection, w *waiter, c *pack.Codec) {
 func (s *qmgrState) fields(c *pack.Codec) {
 	s.object.fields(c)
 	pack.Strings(c, 16, &s.suspended, maxChannels)
+	s.totals.fields(c)
 }
 
 func (a *address) fields(c *pack.Codec) {

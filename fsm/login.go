@@ -216,6 +216,7 @@ func (c *connection) tallies() (sets [4]tally) {
 }
 
 func (c *connection) count(change int) {
+	c.qmgr.connections += change
 	for _, set := range c.tallies() {
 		if c.qmgr.tallies[set] += change; c.qmgr.tallies[set] == 0 {
 			delete(c.qmgr.tallies, set)

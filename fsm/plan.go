@@ -142,6 +142,7 @@ func (m *Machine) carryOut(c *connection, u *uow) {
 		p := m.place(s.queue, s.record, s.lifetime)
 		s.record = p.record
 		m.recordStep(s.queue.qmgr, s, c, u)
+		s.queue.countArrival(&s.record, c)
 		if s.queue.lastPut = m.wall; u != nil {
 			u.addPut(uncommittedPut{p, s.isCopy})
 		} else {
@@ -165,6 +166,7 @@ func (m *Machine) recordStep(qm *qmgr, s *step, c *connection, u *uow) {
 	}
 	if s.source != nil {
 		s.source.skipped++
+		qm.totals.Skipped++
 	}
 	switch {
 	case s.sub == nil:

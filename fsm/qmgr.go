@@ -34,6 +34,7 @@ type qmgr struct {
 	topicAt           map[string]*object // by topic string
 	patterns          topic.Tree[*subscription]
 	tallies           map[tally]int
+	connections       int
 	dynamicQueues     int
 	pubSubDisabled    bool
 	performanceEvents bool
@@ -47,6 +48,7 @@ type qmgr struct {
 type qmgrState struct {
 	object
 	suspended []string // clusters
+	totals    Totals
 }
 
 func (m *Machine) newQMgr(state qmgrState) *qmgr {

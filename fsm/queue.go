@@ -50,6 +50,7 @@ type queueState struct {
 	dynamic          commands.Dynamic
 	lastPut, lastGet int64  // wall time
 	skipped          uint64 // BESTEF copies
+	traffic          Traffic
 	sweep            sweep
 }
 
@@ -175,6 +176,7 @@ func (m *Machine) remove(q *queue, at position) record {
 // purge drops the messages that a get could take, however many, at once.
 func (m *Machine) purge(q *queue) {
 	if q.store.count > 0 {
+		q.traffic.Purged += uint64(q.store.count)
 		event := m.emit(EventCleared, q, nil, nil)
 		if event.Count = q.store.count; m.keepMessages {
 			event.kept = &kept{m, q.store.freeze()}

@@ -122,6 +122,7 @@ func (m *Machine) commit(c *connection, cmd *commands.Commit) *refusal {
 	}
 	m.useKey(key, mq.ID{})
 	if u := m.finish(c, cmd.UOW); u != nil {
+		c.qmgr.totals.Commits++
 		m.complete(c, u)
 	}
 	return nil
@@ -159,6 +160,7 @@ func (m *Machine) backout(c *connection, id uint64) {
 
 // undo drops the unit of work's puts, and adds what it got to returned.
 func (m *Machine) undo(c *connection, u *uow, returned []placed) []placed {
+	c.qmgr.totals.Backouts++
 	for i := range u.puts {
 		p := &u.puts[i]
 		p.count(-1)

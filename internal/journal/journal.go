@@ -90,6 +90,8 @@ type Options struct {
 	SegmentBytes int64
 	// CacheBytes bounds the memory that holds recent entries.
 	CacheBytes int64
+	// Synced, if set, is told how long each append's sync took.
+	Synced func(time.Duration)
 
 	disk disk
 }

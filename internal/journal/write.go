@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"time"
 )
 
 const (
@@ -42,11 +43,18 @@ func (j *Journal) Append(records []Record) error {
 	if err != nil || len(records) == 0 {
 		return err
 	}
-	if err := j.writer.sync(); err != nil {
+	if err := j.syncAppend(); err != nil {
 		return j.fail(err)
 	}
 	j.publish(records, head, nil)
 	return nil
+}
+
+func (j *Journal) syncAppend() error {
+	if synced := j.options.Synced; synced != nil {
+		defer func(began time.Time) { synced(time.Since(began)) }(time.Now())
+	}
+	return j.writer.sync()
 }
 
 // lateSync is the sync of an append that has returned already.
@@ -71,7 +79,7 @@ func (j *Journal) AppendEarly(records []Record, failed func(error)) error {
 	go func() {
 		defer j.writing.Unlock()
 		defer close(late.done)
-		if err := j.writer.sync(); err != nil {
+		if err := j.syncAppend(); err != nil {
 			late.err = j.fail(err)
 			failed(late.err)
 			return

@@ -14,6 +14,7 @@ import (
 	"raftmq/cluster"
 	"raftmq/internal/bindings"
 	"raftmq/internal/channel"
+	"raftmq/internal/door/metrics"
 	"raftmq/internal/door/native"
 	"raftmq/internal/door/web"
 	"raftmq/internal/lobby"
@@ -52,6 +53,7 @@ type Server struct {
 	door     *native.Door
 	amqp     *amqpDoor
 	web      *web.Door
+	monitor  *metrics.Monitor
 	listener net.Listener
 	admin    net.Listener // nil if the data directory cannot have one
 
@@ -104,6 +106,8 @@ func Start(config Config) (*Server, error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	s.closeSockets = cancel
 	s.amqp = s.openAMQP(ctx)
+	s.monitor = metrics.New(node)
+	s.tasks.Go(func() { s.monitor.Run(ctx) })
 	s.web = s.openWeb(ctx, config)
 	// A disk that is full, or cannot hold a socket, is no reason to keep a node down.
 	if s.admin, err = bindings.Listen(config.DataDir); err != nil {

@@ -12,6 +12,7 @@ import (
 // webRoutes lists all that is served over HTTP. The first route that fits is taken.
 func (s *Server) webRoutes() []web.Route {
 	return slices.Concat(
+		s.monitor.Routes(),
 		rest.Admin(),
 		rest.Operations(),
 		web.Logins(),

@@ -1,0 +1,199 @@
+package metrics
+
+import (
+	"cmp"
+	"slices"
+
+	"raftmq/fsm"
+	"raftmq/internal/attr"
+	"raftmq/internal/door/web"
+)
+
+const defaultFlowNodes = 150
+
+// flow is where messages go. Total counts its nodes before the limit.
+type flow struct {
+	Nodes     []flowNode `json:"nodes"`
+	Edges     []flowEdge `json:"edges"`
+	Total     int        `json:"total"`
+	Truncated bool       `json:"truncated"`
+}
+
+type flowNode struct {
+	ID       string   `json:"id"`
+	Kind     string   `json:"kind"`
+	Name     string   `json:"name"`
+	Depth    *int     `json:"depth,omitempty"`
+	MaxDepth *int     `json:"max_depth,omitempty"`
+	PutRate  *float64 `json:"put_rate,omitempty"`
+	Status   string   `json:"status,omitempty"`
+	Missing  bool     `json:"missing,omitempty"`
+}
+
+type flowEdge struct {
+	From  string `json:"from"`
+	To    string `json:"to"`
+	Kind  string `json:"kind"`
+	Label string `json:"label,omitempty"`
+}
+
+// place names a node. Queues of every type share a kind, as they do a namespace.
+type place struct{ kind, name string }
+
+func (p place) id() string { return p.kind + ":" + p.name }
+
+func queueAt(name string) place { return place{"queue", name} }
+
+type link struct {
+	from, to    place
+	kind, label string
+}
+
+// graph holds the links that visible objects declare.
+type graph struct {
+	view
+	links      []link
+	places     []place // in the order in which they were met
+	neighbours map[place][]place
+	statuses   map[place]string // of the channels
+}
+
+func (g *graph) link(from, to place, kind, label string) {
+	if from.name == "" || to.name == "" {
+		return
+	}
+	g.links = append(g.links, link{from, to, kind, label})
+	for _, pair := range [2][2]place{{from, to}, {to, from}} {
+		if g.neighbours[pair[0]] == nil {
+			g.places = append(g.places, pair[0])
+		}
+		g.neighbours[pair[0]] = append(g.neighbours[pair[0]], pair[1])
+	}
+}
+
+func (v view) graph() *graph {
+	g := &graph{view: v, neighbours: map[place][]place{}, statuses: map[place]string{}}
+	topics := map[string]string{}
+	for i := range v.Topics {
+		if t := &v.Topics[i]; v.sees.Topic(t) {
+			topics[t.Name] = t.Topic
+		}
+	}
+	for q := range v.queues {
+		g.linkQueue(q, topics)
+	}
+	for sub := range v.subscriptions {
+		at, to := place{"subscription", sub.Name}, queueAt(sub.Destination)
+		g.link(place{"topic", sub.Topic}, at, "subscribes", "")
+		if cmp.Or(sub.DestinationQMgr, v.Name) != v.Name {
+			g.link(at, place{"qmgr", sub.DestinationQMgr}, "delivers", sub.Destination)
+		} else {
+			g.link(at, to, "delivers", "")
+		}
+	}
+	for ch := range v.channels {
+		at := place{"channel", ch.Name}
+		switch g.statuses[at] = ch.Status; {
+		case isSystem(ch.Name) && !channelInUse(ch):
+		case ch.TransmissionQueue != "":
+			g.link(queueAt(ch.TransmissionQueue), at, "transmits", "")
+			g.link(at, place{"qmgr", cmp.Or(ch.RemoteQMgr, ch.ConnectionName)}, "channel", "")
+		default:
+			g.link(place{"qmgr", ch.RemoteQMgr}, at, "channel", "")
+		}
+	}
+	return g
+}
+
+// linkQueue takes the strings of the topic objects, by their names.
+func (g *graph) linkQueue(q *fsm.QueueStat, topics map[string]string) {
+	switch at := queueAt(q.Name); {
+	case q.Type == attr.QAlias && q.TargetsTopic:
+		g.link(at, place{"topic", cmp.Or(topics[q.Target], q.Target)}, "alias", "")
+	case q.Type == attr.QAlias:
+		g.link(at, queueAt(q.Target), "alias", "")
+	case q.Type == attr.QRemote && q.TransmissionQueue != "":
+		g.link(at, queueAt(q.TransmissionQueue), "remote", q.Target)
+	case q.Type == attr.QRemote:
+		g.link(at, place{"qmgr", q.RemoteQMgr}, "remote", q.Target)
+	case q.Type == attr.QLocal:
+		quality := "BESTEF"
+		if q.MustDuplicate {
+			quality = "MUSTDUP"
+		}
+		g.link(at, queueAt(q.StreamQueue), "stream", quality)
+		g.link(at, queueAt(q.BackoutQueue), "backout", "")
+	}
+}
+
+// reach adds what is connected to the starts and not yet seen, nearest first.
+func (g *graph) reach(found []place, seen map[place]bool, starts ...place) []place {
+	visit := func(places []place) {
+		for _, p := range places {
+			if !seen[p] {
+				seen[p], found = true, append(found, p)
+			}
+		}
+	}
+	next := len(found)
+	for visit(starts); next < len(found); next++ {
+		visit(g.neighbours[found[next]])
+	}
+	return found
+}
+
+// named returns the places that go by a name, a queue or channel with no link too.
+func (g *graph) named(name string) []place {
+	places := slices.DeleteFunc(slices.Clone(g.places), func(p place) bool { return p.name != name })
+	if q := g.Queue(name); q != nil && g.sees.Queue(q) {
+		places = append(places, queueAt(name))
+	}
+	if at := (place{"channel", name}); g.statuses[at] != "" {
+		places = append(places, at)
+	}
+	return places
+}
+
+func (g *graph) node(p place) flowNode {
+	node := flowNode{ID: p.id(), Kind: p.kind, Name: p.name, Status: g.statuses[p]}
+	if p.kind != "queue" {
+		return node
+	}
+	switch q := g.Queue(p.name); {
+	case q == nil || !g.sees.Queue(q):
+		node.Missing = true
+	case q.Type == attr.QLocal:
+		node.Depth, node.MaxDepth, node.PutRate = &q.Depth, &q.MaxDepth, new(rounded(g.sample.QueueRates(q).Put))
+	case q.Type != attr.QModel:
+		node.Kind = queueTypes[q.Type]
+	}
+	return node
+}
+
+func showFlow(v view, r *web.Request) (flow, error) {
+	limit, err := number(r.URL.Query(), "limit", defaultFlowNodes, maxLimit)
+	if err != nil {
+		return flow{}, err
+	}
+	g, seen := v.graph(), map[place]bool{}
+	var places []place
+	if focus := r.URL.Query().Get("focus"); focus != "" {
+		places = g.reach(nil, seen, g.named(focus)...)
+	} else {
+		// One group after another, so that the limit cuts only the last of them short.
+		for _, p := range g.places {
+			places = g.reach(places, seen, p)
+		}
+	}
+	f := flow{Nodes: []flowNode{}, Edges: []flowEdge{}, Total: len(places), Truncated: len(places) > limit}
+	shown := map[place]bool{}
+	for _, p := range places[:min(limit, len(places))] {
+		shown[p], f.Nodes = true, append(f.Nodes, g.node(p))
+	}
+	for _, l := range g.links {
+		if shown[l.from] && shown[l.to] {
+			f.Edges = append(f.Edges, flowEdge{l.from.id(), l.to.id(), l.kind, l.label})
+		}
+	}
+	return f, nil
+}

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"net"
 
 	"raftmq/fsm"
 	"raftmq/internal/chans"
@@ -64,6 +65,16 @@ type MemberStatus struct {
 	History HistoryStatus `json:"history"`
 	// Problem says why the member cannot take part.
 	Problem string `json:"problem,omitempty"`
+}
+
+// DialAddress is ClientAddress, with the host of the peer address if the member listens on
+// all its interfaces, since [::] would lead to this host, and is in no certificate.
+func (member MemberStatus) DialAddress() string {
+	host, port, _ := net.SplitHostPort(member.ClientAddress) // blank for one that is unreachable
+	if peer, _, err := net.SplitHostPort(member.PeerAddress); err == nil && net.ParseIP(host).IsUnspecified() {
+		return net.JoinHostPort(peer, port)
+	}
+	return member.ClientAddress
 }
 
 // Status asks every member about itself, and waits half a second at most for

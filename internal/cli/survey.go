@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"slices"
 	"strings"
@@ -42,19 +41,9 @@ func (t target) view(ctx context.Context, address string) (view, error) {
 		return nil
 	})
 	for i, member := range v.Members {
-		v.Members[i].ClientAddress = clientAddress(member)
+		v.Members[i].ClientAddress = member.DialAddress()
 	}
 	return v, err
-}
-
-// clientAddress takes the host from the peer address of a member that listens on all
-// its interfaces, since [::] would lead to this host, and is in no certificate.
-func clientAddress(member cluster.MemberStatus) string {
-	host, port, _ := net.SplitHostPort(member.ClientAddress) // blank for one that is unreachable
-	if peer, _, err := net.SplitHostPort(member.PeerAddress); err == nil && net.ParseIP(host).IsUnspecified() {
-		return net.JoinHostPort(peer, port)
-	}
-	return member.ClientAddress
 }
 
 // turnedAway reports whether the client itself is at fault, so that waiting cannot help.

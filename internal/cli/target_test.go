@@ -42,7 +42,7 @@ func TestClientAddressOfAMember(t *testing.T) {
 		{"[::]:1414", "", "[::]:1414"},
 		{"", "a:2414", ""},
 	} {
-		if got := clientAddress(cluster.MemberStatus{ClientAddress: c.client, PeerAddress: c.peer}); got != c.want {
+		if got := (cluster.MemberStatus{ClientAddress: c.client, PeerAddress: c.peer}).DialAddress(); got != c.want {
 			t.Errorf("%+v: got %q", c, got)
 		}
 	}

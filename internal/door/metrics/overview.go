@@ -68,7 +68,7 @@ func (m *Monitor) overview(w http.ResponseWriter, r *web.Request) error {
 	}
 	for _, member := range status.Members {
 		o.Nodes = append(o.Nodes, nodeRow{
-			Name: member.Name, Role: member.Role, ClientAddress: member.ClientAddress, Term: member.Term, Applied: member.Applied,
+			Name: member.Name, Role: member.Role, ClientAddress: member.DialAddress(), Term: member.Term, Applied: member.Applied,
 			InSync: member.InSync, Voter: member.Voter, LagEntries: lag(status, member), LagBytes: member.BacklogBytes,
 			HistoryBytes: member.History.DiskBytes, FreeBytes: member.FreeBytes, HeapBytes: member.HeapBytes,
 			Problem: member.Problem, Pressure: member.Pressure,

@@ -167,6 +167,9 @@ func checkInvariants(t failer, m *Machine) {
 				t.Fatalf("%s counts %d held and %d uncommitted, and has %d and %d",
 					q.name, q.held, q.uncommittedPuts, held[q], uncommitted[q])
 			}
+			if n := q.traffic; n.Puts-n.Discarded-n.Gets-n.Expired-n.Purged != uint64(q.depth()+q.held) {
+				t.Fatalf("%s counts %+v, and has %d and %d held", q.name, n, q.depth(), q.held)
+			}
 			if target := streamEnd(q.streamQueue, lookup); target != nil && (target.typ == attr.QModel || target.get(attr.StreamQueue).Text != "") {
 				t.Fatalf("%s streams to %s, which streams too", q.name, target.name)
 			}

@@ -10,7 +10,7 @@ import (
 )
 
 // pageRows is how many objects are read while the state machine waits, which takes
-// about a tenth of a millisecond.
+// well under a millisecond.
 const pageRows = 256
 
 // Inspect calls read with a state machine, between two entries.

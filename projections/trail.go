@@ -1,5 +1,5 @@
 // Package projections holds read models that are folded from what the state
-// machine did. None is stored, so a replay can always rebuild them. They never
+// machine did, or sampled from its state. None is stored. They never
 // include a message's body or properties, nor a password's verifier.
 package projections
 

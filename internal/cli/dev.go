@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
+	"raftmq/internal/door/console"
 	"raftmq/internal/localcluster"
 	"raftmq/internal/server"
 )
@@ -77,6 +78,7 @@ func runDev(ctx context.Context, opts localcluster.Options) (err error) {
 		fmt.Printf("%s  %s  pid %d  data %s  log %s\n", nodes.Name(i), address, nodes.PID(i), nodes.DataDir(i), nodes.LogFile(i))
 	}
 	fmt.Printf("export %s=%s\n", serverVariable, strings.Join(servers, ","))
+	fmt.Fprintf(os.Stderr, "The console is at http://%s%s\n", servers[0], console.Path)
 	if opts.Dir == "" {
 		fmt.Fprintln(os.Stderr, "The cluster is ready. Ctrl-C stops it and removes its data; --data DIR keeps it.")
 	} else {

@@ -5,6 +5,7 @@ import (
 	"net"
 	"slices"
 
+	"raftmq/internal/door/console"
 	"raftmq/internal/door/rest"
 	"raftmq/internal/door/web"
 )
@@ -13,6 +14,7 @@ import (
 func (s *Server) webRoutes() []web.Route {
 	return slices.Concat(
 		s.monitor.Routes(),
+		console.Routes(),
 		rest.Admin(),
 		rest.Operations(),
 		web.Logins(),

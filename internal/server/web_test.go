@@ -48,8 +48,8 @@ func visit(t *testing.T, s *Server, config *tls.Config, headers ...string) visit
 	return v
 }
 
-func basic(user, password string) string {
-	return "Authorization: Basic " + base64.StdEncoding.EncodeToString([]byte(user+":"+password))
+func basicAsAnn(password string) string {
+	return "Authorization: Basic " + base64.StdEncoding.EncodeToString([]byte("ann:"+password))
 }
 
 type webAnswer struct {
@@ -177,7 +177,7 @@ func TestMessagingOverHTTP(t *testing.T) {
 		v.do("POST", full, "x", "Content-Type: text/plain;charset=latin1").is(415)
 		v.do("POST", full, "\xff", plainText).is(400, "UTF-8")
 		v.do("POST", full, "x", plainText, "ibm-mq-usr: n;x;long").is(400, "MQWB0302E")
-		for _, header := range []string{"ibm-mq-md-expiry: -1", "ibm-mq-md-priority: 10", "ibm-mq-md-persistance: persistent", "ibm-mq-md-replyTo: @Q", "Idempotency-Key: "} {
+		for _, header := range []string{"ibm-mq-md-expiry: -1", "ibm-mq-md-priority: 10", "ibm-mq-md-persist: yes", "ibm-mq-md-replyTo: @Q", "Idempotency-Key: "} {
 			v.do("POST", full, "x", plainText, header).is(400)
 		}
 		for _, query := range []string{"correlationID=a", "messageId=", "messageId=" + strings.Repeat("0", 48), "wait=3600001", "wait=1&wait=2", "a;b"} {
@@ -233,7 +233,7 @@ func TestLoginsOverHTTP(t *testing.T) {
 	c.mqsc("SET AUTHREC PROFILE(PAY) OBJTYPE(QUEUE) PRINCIPAL('ann') AUTHADD(PUT,BROWSE)")
 	c.addUser("ann")
 	password, path := loginOf("ann").Password, queuePath(3, "PAY")
-	ann := basic("ann", password)
+	ann := basicAsAnn(password)
 	var nodes []visitor
 	for _, s := range c.servers {
 		nodes = append(nodes, visit(t, s, nil, csrf))
@@ -252,7 +252,7 @@ func TestLoginsOverHTTP(t *testing.T) {
 	}
 	nodes[0].do("GET", loginPath, "", "Sec-Fetch-Site: same-origin").is(401).has("WWW-Authenticate: ")
 	nodes[0].do("GET", path, "", "Cookie: LtpaToken2=YW5u.made-up").is(401, "MQWB0112E")
-	nodes[0].do("GET", path, "", basic("ann", "")).is(401)
+	nodes[0].do("GET", path, "", basicAsAnn("")).is(401)
 	nodes[0].logIn("ann", "wrong").is(401).has("Set-Cookie: ")
 	nodes[0].logIn("ann", "").is(400)
 	nodes[0].do("DELETE", path, "", ann).is(403, "MQWB0103E", "2035")
@@ -308,9 +308,9 @@ func TestLoginsOverHTTP(t *testing.T) {
 	ok(t, root.AlterUser(c.ctx, "ann", client.Password("another")))
 	everywhere(401, cookie)
 	nodes[0].do("GET", path, "", ann).is(401)
-	everywhere(200, basic("ann", "another"))
+	everywhere(200, basicAsAnn("another"))
 	ok(t, root.RemoveUser(c.ctx, "ann"))
-	c.eventually("a removed user to be refused", func() bool { return nodes[0].do("GET", path, "", basic("ann", "another")).status == 401 })
+	c.eventually("a removed user to be refused", func() bool { return nodes[0].do("GET", path, "", basicAsAnn("another")).status == 401 })
 }
 
 func TestHTTPUnderTLS(t *testing.T) {

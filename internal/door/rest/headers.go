@@ -103,7 +103,7 @@ func setDescriptorField(msg *mq.Message, name, value string, version int) (err e
 		}
 	case is(expiryHeader) && says("unlimited"):
 	case is(expiryHeader):
-		n, err = parseWithin(value, 0, maxExpiryMillis)
+		n, err = parseWithin(value, maxExpiryMillis)
 		msg.Expiry = time.Duration(n) * time.Millisecond
 	case is(persistenceHeader) && says("persistent"):
 		msg.Persistence = mq.Persistent
@@ -113,7 +113,7 @@ func setDescriptorField(msg *mq.Message, name, value string, version int) (err e
 	case is(priorityHeader) && says("asDestination"):
 		msg.Priority = mq.Priority{}
 	case is(priorityHeader):
-		n, err = parseWithin(value, 0, mq.MaxPriority)
+		n, err = parseWithin(value, mq.MaxPriority)
 		msg.Priority = mq.PriorityOf(int(n))
 	case is(replyToHeader):
 		var at bool
@@ -125,6 +125,14 @@ func setDescriptorField(msg *mq.Message, name, value string, version int) (err e
 		err = errors.New("there is no such header")
 	}
 	return err
+}
+
+func parseWithin(text string, most int64) (int64, error) {
+	n, err := strconv.ParseInt(text, 10, 64)
+	if err != nil || n < 0 || n > most {
+		return 0, fmt.Errorf("%.64q is not a whole number from 0 to %d", text, most)
+	}
+	return n, nil
 }
 
 func isReplyName(name string) bool { return fitsHeader(name) && !strings.Contains(name, "@") }

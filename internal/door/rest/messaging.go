@@ -47,7 +47,7 @@ func publishToTopic(w http.ResponseWriter, r *web.Request) error {
 type sender func(*client.Conn, context.Context, string, *mq.Message, ...client.PutOption) (mq.ID, error)
 
 func sendMessage(w http.ResponseWriter, r *web.Request, send sender, to string) error {
-	if _, err := readGetQuery(r); err != nil {
+	if err := readQuery(r).done(); err != nil {
 		return err
 	}
 	msg, err := readDescriptor(r.Header, r.Route.Version)
@@ -107,12 +107,13 @@ func withPathQueue(w http.ResponseWriter, r *web.Request, opts mq.OpenOptions, u
 }
 
 func browseFirst(w http.ResponseWriter, r *web.Request) error {
-	query, err := readGetQuery(r, "messageId", "correlationId")
-	if err != nil {
+	query := readQuery(r)
+	opts := append(query.idFilters(r.Route.Version), client.Limit(1))
+	if err := query.done(); err != nil {
 		return err
 	}
 	return withPathQueue(w, r, mq.Browse, func(q *client.Queue) error {
-		for msg, err := range q.Browse(r.Context(), append(query.match, client.Limit(1))...) {
+		for msg, err := range q.Browse(r.Context(), opts...) {
 			if err == nil {
 				err = r.Reserve(len(msg.Body))
 			}
@@ -129,8 +130,10 @@ func browseFirst(w http.ResponseWriter, r *web.Request) error {
 // getFirst holds the message until the response is written, so a client that has gone,
 // or a node that dies first, does not lose it.
 func getFirst(w http.ResponseWriter, r *web.Request) error {
-	query, err := readGetQuery(r, "messageId", "correlationId", "wait")
-	if err != nil {
+	query := readQuery(r)
+	wait := time.Duration(query.number("wait", 0, 0, int(maxGetWait.Milliseconds()))) * time.Millisecond
+	opts := append(query.idFilters(r.Route.Version), client.Limit(1), client.Wait(wait))
+	if err := query.done(); err != nil {
 		return err
 	}
 	// The server notices that a client has gone only once the request's body is read.
@@ -138,7 +141,7 @@ func getFirst(w http.ResponseWriter, r *web.Request) error {
 		return err
 	}
 	return withPathQueue(w, r, mq.InputShared, func(q *client.Queue) error {
-		for d, err := range q.Consume(r.Context(), append(query.match, client.Limit(1), client.Wait(query.wait))...) {
+		for d, err := range q.Consume(r.Context(), opts...) {
 			if err != nil {
 				return err
 			}
@@ -175,13 +178,14 @@ func listMessageIDs(w http.ResponseWriter, r *web.Request) error {
 		CorrelationID string `json:"correlationId,omitempty"`
 		Format        string `json:"format"`
 	}
-	query, err := readGetQuery(r, "messageId", "correlationId", "limit")
-	if err != nil {
+	query := readQuery(r)
+	opts := append(query.idFilters(r.Route.Version), client.Limit(query.number("limit", defaultListed, 1, maxListed)))
+	if err := query.done(); err != nil {
 		return err
 	}
 	messages := []listed{}
-	err = withPathQueue(w, r, mq.Browse, func(q *client.Queue) error {
-		for msg, err := range q.Browse(r.Context(), append(query.match, client.Limit(query.limit))...) {
+	err := withPathQueue(w, r, mq.Browse, func(q *client.Queue) error {
+		for msg, err := range q.Browse(r.Context(), opts...) {
 			if err != nil {
 				return err
 			}

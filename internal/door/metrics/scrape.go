@@ -119,9 +119,30 @@ func (t table[Subject]) export(out exporter, s Subject, labels ...string) {
 	for i, label := range labels {
 		labels[i] = strings.ToValidUTF8(label, "\uFFFD")
 	}
+	pairs := prometheus.MakeLabelPairs(t.descs[0], labels)
 	for i, m := range t.metrics {
 		if value, ok := m.value(s); ok {
-			out <- prometheus.MustNewConstMetric(t.descs[i], m.kind, value, labels...)
+			out <- series{t.descs[i], m.kind, value, pairs}
 		}
 	}
+}
+
+// series shares its labels with the subject's others. A constant metric of client_golang
+// copies them, which would be most of the memory of a large scrape.
+type series struct {
+	desc   *prometheus.Desc
+	kind   prometheus.ValueType
+	value  float64
+	labels []*dto.LabelPair
+}
+
+func (s series) Desc() *prometheus.Desc { return s.desc }
+
+func (s series) Write(out *dto.Metric) error {
+	if out.Label = s.labels; s.kind == prometheus.CounterValue {
+		out.Counter = &dto.Counter{Value: new(s.value)}
+	} else {
+		out.Gauge = &dto.Gauge{Value: new(s.value)}
+	}
+	return nil
 }

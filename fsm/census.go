@@ -8,6 +8,7 @@ import (
 
 	"raftmq/commands"
 	"raftmq/internal/attr"
+	"raftmq/internal/topic"
 	"raftmq/mq"
 )
 
@@ -57,7 +58,13 @@ type SubscriptionStat struct {
 	Messages, Skipped               uint64
 	LastMessage                     int64
 
+	pattern topic.Pattern
 	lineage lineage
+}
+
+// Receives reports whether the subscription's pattern takes what is published on the topic.
+func (s *SubscriptionStat) Receives(t *TopicStat) bool {
+	return s.pattern.Matches(t.Topic) && passesBlock(s.pattern, t.lineage.blockedAbove())
 }
 
 // TopicStat is a topic object in a census.
@@ -163,7 +170,8 @@ func (m *Machine) SubscriptionStats(qmgrName, after string, page []SubscriptionS
 			Name: sub.name, SubID: showID(sub.subID()), Topic: sub.topic, Selector: sub.get(attr.SubSelector).Text,
 			Destination: sub.destination, DestinationQMgr: sub.address.qmgr,
 			Durable: sub.durable, Managed: sub.managedQueue != "", ByApplication: sub.byApplication,
-			Messages: sub.messages, Skipped: sub.skipped, LastMessage: sub.lastMessage, lineage: qm.lineage(sub.pattern.Root()),
+			Messages: sub.messages, Skipped: sub.skipped, LastMessage: sub.lastMessage,
+			pattern: sub.pattern, lineage: qm.lineage(sub.pattern.Root()),
 		}
 		if rt, refused := m.resolve(qm, sub.address); refused == nil && rt.isLocal() {
 			s.DeliversTo = rt.queue.id

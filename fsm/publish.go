@@ -7,6 +7,7 @@ import (
 
 	"raftmq/commands"
 	"raftmq/internal/attr"
+	"raftmq/internal/topic"
 	"raftmq/mq"
 )
 
@@ -82,7 +83,11 @@ func (sub *subscription) wants(l lineage, blockedAbove int, msg *lazyMessage) bo
 }
 
 func (sub *subscription) reaches(blockedAbove int) bool {
-	return !sub.pattern.Wild() || sub.pattern.RootLevels() >= blockedAbove
+	return passesBlock(sub.pattern, blockedAbove)
+}
+
+func passesBlock(pattern topic.Pattern, blockedAbove int) bool {
+	return !pattern.Wild() || pattern.RootLevels() >= blockedAbove
 }
 
 // mustReach applies PMSGDLV or NPMSGDLV.

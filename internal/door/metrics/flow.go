@@ -9,7 +9,11 @@ import (
 	"raftmq/internal/door/web"
 )
 
-const defaultFlowNodes = 150
+const (
+	defaultFlowNodes = 150
+	// maxComparisons bounds the search for the wildcards that take each alias's topic.
+	maxComparisons = 200_000
+)
 
 // flow is where messages go. Total counts its nodes before the limit.
 type flow struct {
@@ -56,6 +60,8 @@ type graph struct {
 	places     []place // in the order in which they were met
 	neighbours map[place][]place
 	statuses   map[place]string // of the channels
+	published  []*fsm.TopicStat // by aliases
+	partial    bool             // some wildcards were not looked at
 }
 
 func (g *graph) link(from, to place, kind, label string) {
@@ -73,15 +79,16 @@ func (g *graph) link(from, to place, kind, label string) {
 
 func (v view) graph() *graph {
 	g := &graph{view: v, neighbours: map[place][]place{}, statuses: map[place]string{}}
-	topics := map[string]string{}
+	topics := map[string]*fsm.TopicStat{}
 	for i := range v.Topics {
 		if t := &v.Topics[i]; v.sees.Topic(t) {
-			topics[t.Name] = t.Topic
+			topics[t.Name] = t
 		}
 	}
 	for q := range v.queues {
 		g.linkQueue(q, topics)
 	}
+	g.linkWildcards()
 	for sub := range v.subscriptions {
 		at, to := place{"subscription", sub.Name}, queueAt(sub.Destination)
 		g.link(place{"topic", sub.Topic}, at, "subscribes", "")
@@ -105,11 +112,36 @@ func (v view) graph() *graph {
 	return g
 }
 
-// linkQueue takes the strings of the topic objects, by their names.
-func (g *graph) linkQueue(q *fsm.QueueStat, topics map[string]string) {
+// linkWildcards leads the aliases' topics to the subscriptions whose patterns take them.
+func (g *graph) linkWildcards() {
+	if len(g.published) == 0 {
+		return
+	}
+	comparisons := 0
+	for sub := range g.subscriptions {
+		if comparisons += len(g.published); comparisons > maxComparisons {
+			g.partial = true
+			return
+		}
+		for _, t := range g.published {
+			if t.Topic != sub.Topic && sub.Receives(t) {
+				g.link(place{"topic", t.Topic}, place{"subscription", sub.Name}, "subscribes", "")
+			}
+		}
+	}
+}
+
+// linkQueue takes the topic objects by their names.
+func (g *graph) linkQueue(q *fsm.QueueStat, topics map[string]*fsm.TopicStat) {
 	switch at := queueAt(q.Name); {
 	case q.Type == attr.QAlias && q.TargetsTopic:
-		g.link(at, place{"topic", cmp.Or(topics[q.Target], q.Target)}, "alias", "")
+		to := place{"topic", q.Target}
+		if t := topics[q.Target]; t != nil {
+			if to.name = t.Topic; g.neighbours[to] == nil {
+				g.published = append(g.published, t)
+			}
+		}
+		g.link(at, to, "alias", "")
 	case q.Type == attr.QAlias:
 		g.link(at, queueAt(q.Target), "alias", "")
 	case q.Type == attr.QRemote && q.TransmissionQueue != "":
@@ -185,7 +217,7 @@ func showFlow(v view, r *web.Request) (flow, error) {
 			places = g.reach(places, seen, p)
 		}
 	}
-	f := flow{Nodes: []flowNode{}, Edges: []flowEdge{}, Total: len(places), Truncated: len(places) > limit}
+	f := flow{Nodes: []flowNode{}, Edges: []flowEdge{}, Total: len(places), Truncated: g.partial || len(places) > limit}
 	shown := map[place]bool{}
 	for _, p := range places[:min(limit, len(places))] {
 		shown[p], f.Nodes = true, append(f.Nodes, g.node(p))

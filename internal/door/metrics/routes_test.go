@@ -198,6 +198,10 @@ func TestFlowAndAttention(t *testing.T) {
 	n.shows(qm1+"/flow?focus=PUB&limit=2", "edges", "from to", "queue:PUB topic:prices")
 	n.shows(qm1+"/flow?focus=ALONE", "nodes", "name", "ALONE")
 	n.shows(qm1+"/flow?limit=3", "", "total truncated", "8 true")
+
+	n.mqsc("DEFINE TOPIC(FX) TOPICSTR('rates/fx') WILDCARD(BLOCK)", "DEFINE QALIAS(FX) TARGET(FX) TARGTYPE(TOPIC)",
+		"DEFINE SUB(BLOCKED) TOPICSTR('rates/#') DEST(COPY)", "DEFINE SUB(WILD) TOPICSTR('rates/fx/#') DEST(ALONE)")
+	n.shows(qm1+"/flow?focus=FX", "nodes", "name", "FX", "rates/fx", "WILD", "rates/fx/#", "ALONE")
 }
 
 func TestChannels(t *testing.T) {

@@ -232,7 +232,8 @@ func TestSeriesAreBounded(t *testing.T) {
 	n.exports(`ibmmq_queue_depth{cluster="",description="",platform="UNIX",`, `qmgr="QM1",queue="BOTH",usage="NORMAL"} 1`)
 	series := func() int {
 		_, body := n.get("/metrics")
-		return strings.Count(body, "\nibmmq_") + strings.Count(body, "\nraftmq_")
+		// The node's own series are left out: some appear only once it has measured them.
+		return strings.Count(body, `qmgr="`)
 	}
 	before := series()
 	for i := range 20 {

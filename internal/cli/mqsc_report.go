@@ -33,7 +33,7 @@ type scriptReport struct {
 
 // text writes what only the text report has.
 func (r *scriptReport) text(text string) {
-	if !r.json && r.err == nil {
+	if !r.json && r.err == nil && text != "" {
 		_, r.err = io.WriteString(r.out, text)
 	}
 }

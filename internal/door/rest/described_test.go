@@ -143,7 +143,7 @@ func (d *described) ask(path, body string, status int, texts ...string) []byte {
 		Status:                 status, Header: response.Header, Options: &openapi3filter.Options{IncludeResponseStatus: true},
 	}
 	if err := openapi3filter.ValidateResponse(d.Context(), input.SetBodyBytes(answer)); err != nil {
-		d.Fatalf("%s: the answer does not fit openapi.yaml: %.2000v", path, err)
+		d.Fatalf("%s: the answer does not fit openapi.yaml: %.400v", path, err)
 	}
 	return answer
 }

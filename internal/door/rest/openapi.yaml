@@ -487,6 +487,147 @@ paths:
         "200": {$ref: "#/components/responses/MessagePage"}
         default: {$ref: "#/components/responses/Error"}
 
+  /healthz:
+    get:
+      tags: [monitoring]
+      summary: Say whether the node runs
+      security: []
+      responses:
+        "200": {description: It does, content: {text/plain: {}}}
+        "503": {description: It has stopped}
+
+  /readyz:
+    get:
+      tags: [monitoring]
+      summary: Say whether the node can serve clients
+      security: []
+      responses:
+        "200": {description: It can, content: {text/plain: {}}}
+        "503": {description: "It has no leader, or is stopping"}
+
+  /metrics:
+    get:
+      tags: [monitoring]
+      summary: Give metrics to Prometheus
+      responses:
+        "200": {description: The metrics, content: {text/plain: {}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /raftmq/v1/overview:
+    get:
+      tags: [monitoring]
+      summary: Show the nodes, the rates per second, and what needs attention
+      responses:
+        "200": {description: The cluster, content: {application/json: {schema: {$ref: "#/components/schemas/Overview"}}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /raftmq/v1/qmgr/{qmgr}/queues:
+    get:
+      tags: [monitoring]
+      summary: List the queues that the user may display
+      parameters:
+        - $ref: "#/components/parameters/qmgr"
+        - $ref: "#/components/parameters/search"
+        - $ref: "#/components/parameters/system"
+        - $ref: "#/components/parameters/order"
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/rowLimit"
+        - {name: sort, in: query, schema: {type: string, enum: [name, depth, fill, age, put_rate, get_rate], default: name}}
+        - {name: type, in: query, schema: {type: string, enum: [all, local, alias, remote, model], default: all}}
+      responses:
+        "200": {description: A page, content: {application/json: {schema: {$ref: "#/components/schemas/Queues"}}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /raftmq/v1/qmgr/{qmgr}/queues/{queue}:
+    get:
+      tags: [monitoring]
+      summary: Show a queue, its recent rates and who has it open
+      parameters:
+        - $ref: "#/components/parameters/qmgr"
+        - $ref: "#/components/parameters/queue"
+      responses:
+        "200": {description: The queue, content: {application/json: {schema: {$ref: "#/components/schemas/QueueDetail"}}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /raftmq/v1/qmgr/{qmgr}/subscriptions:
+    get:
+      tags: [monitoring]
+      summary: List subscriptions with their backlog
+      parameters:
+        - $ref: "#/components/parameters/qmgr"
+        - $ref: "#/components/parameters/search"
+        - $ref: "#/components/parameters/system"
+        - $ref: "#/components/parameters/order"
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/rowLimit"
+        - {name: sort, in: query, schema: {type: string, enum: [name, backlog, fill, age], default: name}}
+      responses:
+        "200": {description: A page, content: {application/json: {schema: {$ref: "#/components/schemas/Subscriptions"}}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /raftmq/v1/qmgr/{qmgr}/channels:
+    get:
+      tags: [monitoring]
+      summary: List channels with their status and last error
+      parameters:
+        - $ref: "#/components/parameters/qmgr"
+        - $ref: "#/components/parameters/search"
+        - $ref: "#/components/parameters/system"
+        - $ref: "#/components/parameters/order"
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/rowLimit"
+        - {name: sort, in: query, schema: {type: string, enum: [name, status, waiting], default: name}}
+      responses:
+        "200": {description: A page, content: {application/json: {schema: {$ref: "#/components/schemas/Channels"}}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /raftmq/v1/qmgr/{qmgr}/flow:
+    get:
+      tags: [monitoring]
+      summary: Give the graph of where messages flow
+      parameters:
+        - $ref: "#/components/parameters/qmgr"
+        - {name: focus, in: query, description: Only what is connected to this object or topic string, schema: {type: string}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 0, maximum: 500, default: 150}}
+      responses:
+        "200": {description: The graph, content: {application/json: {schema: {$ref: "#/components/schemas/Flow"}}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /:
+    get:
+      tags: [console]
+      summary: Lead to the console
+      security: []
+      responses:
+        "302": {description: It is at /console/}
+
+  /console:
+    get:
+      tags: [console]
+      summary: Lead to the console
+      security: []
+      responses:
+        "302": {description: It is at /console/}
+
+  /console/alive:
+    get:
+      tags: [console]
+      summary: Let another node's console see that this one answers
+      security: []
+      responses:
+        "204": {description: It does}
+
+  /console/{file}:
+    get:
+      tags: [console]
+      summary: Give one of the console's files
+      security: []
+      parameters:
+        - {name: file, in: path, required: true, description: Blank is index.html, example: index.html, schema: {type: string}}
+      responses:
+        "200": {description: The file, content: {"*/*": {}}}
+        default: {$ref: "#/components/responses/Error"}
+
 components:
   securitySchemes:
     basic: {type: http, scheme: basic}
@@ -510,6 +651,11 @@ components:
     after: {name: after, in: query, description: The `next` of an earlier page, schema: {type: string}}
     messageLimit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 500, default: 50}}
     body_bytes: {name: body_bytes, in: query, description: How much of each body to give, schema: {type: integer, minimum: 0, maximum: 1048576, default: 4096}}
+    search: {name: search, in: query, description: "A part of the name in any case, or a pattern with `*`", schema: {type: string}}
+    system: {name: system, in: query, description: Also the SYSTEM objects that are not in use, schema: {type: boolean}}
+    order: {name: order, in: query, schema: {type: string, enum: [asc, desc], default: asc}}
+    offset: {name: offset, in: query, schema: {type: integer, minimum: 0, default: 0}}
+    rowLimit: {name: limit, in: query, schema: {type: integer, minimum: 0, maximum: 500, default: 50}}
 
   requestBodies:
     Message:
@@ -794,3 +940,198 @@ components:
         time: {$ref: "#/components/schemas/Time"}
         command: {type: string}
         note: {type: string}
+
+    Overview:
+      type: object
+      properties:
+        node: {type: string}
+        time: {$ref: "#/components/schemas/Time"}
+        cluster_id: {type: string}
+        leader: {type: string}
+        elections: {type: integer}
+        nodes: {type: array, items: {$ref: "#/components/schemas/Node"}}
+        queue_managers: {type: array, items: {$ref: "#/components/schemas/QueueManager"}}
+        depth: {type: integer}
+        put_rate: {type: number}
+        get_rate: {type: number}
+        history: {$ref: "#/components/schemas/History"}
+        attention: {type: array, items: {$ref: "#/components/schemas/Concern"}}
+        attention_total: {type: integer}
+    Node:
+      type: object
+      properties:
+        name: {type: string}
+        role: {$ref: "#/components/schemas/Role"}
+        client_address: {type: string}
+        term: {type: integer}
+        applied: {type: integer}
+        in_sync: {type: boolean}
+        voter: {type: boolean}
+        lag_entries: {type: integer}
+        lag_bytes: {type: integer}
+        history_bytes: {type: integer}
+        free_bytes: {type: integer}
+        heap_bytes: {type: integer}
+        problem: {type: string}
+        pressure: {type: string}
+    QueueManager:
+      type: object
+      properties:
+        name: {type: string}
+        queues: {type: integer}
+        subscriptions: {type: integer}
+        channels: {type: integer}
+        connections: {type: integer}
+        depth: {type: integer}
+        put_rate: {type: number}
+        get_rate: {type: number}
+    Concern:
+      type: object
+      properties:
+        severity: {type: string, enum: [critical, warning]}
+        kind: {type: string}
+        qmgr: {type: string}
+        name: {type: string}
+        text: {type: string}
+    History:
+      type: object
+      properties:
+        step_seconds: {type: number}
+        points: {type: array, items: {$ref: "#/components/schemas/Point"}}
+    Point:
+      type: object
+      properties:
+        time: {$ref: "#/components/schemas/Time"}
+        put_rate: {type: number}
+        get_rate: {type: number}
+        depth: {type: integer}
+    Queues:
+      type: object
+      properties:
+        total: {type: integer}
+        offset: {type: integer}
+        items: {type: array, items: {$ref: "#/components/schemas/Queue"}}
+    Subscriptions:
+      type: object
+      properties:
+        total: {type: integer}
+        offset: {type: integer}
+        items: {type: array, items: {$ref: "#/components/schemas/Subscription"}}
+    Channels:
+      type: object
+      properties:
+        total: {type: integer}
+        offset: {type: integer}
+        items: {type: array, items: {$ref: "#/components/schemas/Channel"}}
+    Queue:
+      type: object
+      properties:
+        name: {type: string}
+        type: {type: string, enum: [local, alias, remote, model]}
+        description: {type: string}
+        depth: {type: integer}
+        max_depth: {type: integer}
+        oldest_seconds: {type: number}
+        put_rate: {type: number}
+        get_rate: {type: number}
+        puts: {type: integer}
+        gets: {type: integer}
+        expired: {type: integer}
+        skipped: {type: integer}
+        uncommitted: {type: integer}
+        readers: {type: integer}
+        writers: {type: integer}
+        last_put: {$ref: "#/components/schemas/Time"}
+        last_get: {$ref: "#/components/schemas/Time"}
+        put_inhibited: {type: boolean}
+        get_inhibited: {type: boolean}
+        dynamic: {type: boolean}
+        shared: {type: boolean}
+        transmission: {type: boolean}
+        dead_letter: {type: boolean}
+        stream_queue: {type: string}
+        must_duplicate: {type: boolean}
+        backout_queue: {type: string}
+        target: {type: string}
+        targets_topic: {type: boolean}
+        remote_qmgr: {type: string}
+        transmission_queue: {type: string}
+    QueueDetail:
+      type: object
+      properties:
+        queue: {$ref: "#/components/schemas/Queue"}
+        history: {$ref: "#/components/schemas/History"}
+        handles: {type: array, items: {$ref: "#/components/schemas/Handle"}}
+        handles_total: {type: integer}
+    Handle:
+      type: object
+      properties:
+        connection: {type: string}
+        user: {type: string}
+        application: {type: string}
+        address: {type: string}
+        input: {type: boolean}
+        exclusive: {type: boolean}
+        output: {type: boolean}
+        browse: {type: boolean}
+    Subscription:
+      type: object
+      properties:
+        name: {type: string}
+        id: {type: string}
+        topic: {type: string}
+        durable: {type: boolean}
+        managed: {type: boolean}
+        destination: {type: string}
+        destination_qmgr: {type: string}
+        selector: {type: string}
+        backlog: {type: integer}
+        max_depth: {type: integer}
+        oldest_seconds: {type: number}
+        messages: {type: integer}
+        skipped: {type: integer}
+        last_message: {$ref: "#/components/schemas/Time"}
+        consumers: {type: integer}
+    Channel:
+      type: object
+      properties:
+        name: {type: string}
+        type: {type: string}
+        description: {type: string}
+        status: {type: string}
+        connection_name: {type: string}
+        remote_qmgr: {type: string}
+        transmission_queue: {type: string}
+        waiting: {type: integer}
+        messages: {type: integer}
+        batches: {type: integer}
+        instances: {type: integer}
+        in_doubt: {type: boolean}
+        last_message: {$ref: "#/components/schemas/Time"}
+        last_error: {type: string}
+        last_reason: {type: integer}
+    Flow:
+      type: object
+      properties:
+        nodes: {type: array, items: {$ref: "#/components/schemas/FlowNode"}}
+        edges: {type: array, items: {$ref: "#/components/schemas/FlowEdge"}}
+        total: {type: integer}
+        truncated: {type: boolean}
+    FlowNode:
+      type: object
+      properties:
+        id: {type: string}
+        kind: {type: string}
+        name: {type: string}
+        depth: {type: integer}
+        max_depth: {type: integer}
+        put_rate: {type: number}
+        status: {type: string}
+        missing: {type: boolean}
+    FlowEdge:
+      type: object
+      properties:
+        from: {type: string}
+        to: {type: string}
+        kind: {type: string}
+        label: {type: string}

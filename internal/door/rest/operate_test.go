@@ -101,11 +101,10 @@ func TestMoves(t *testing.T) {
 
 	orders, err := d.conn.Open(d.Context(), "ORDERS", mq.Input)
 	d.must(err)
-	tx, err := d.conn.Begin(d.Context())
-	d.must(err)
+	tx := d.conn.Begin()
 	poison, err := tx.Get(d.Context(), orders)
 	d.must(err)
-	d.must(tx.Rollback(d.Context()))
+	d.must(tx.Backout(d.Context()))
 	const backout = "/raftmq/v1/qmgr/QM1/queue/BACKOUT"
 	d.ask(backout+"/messages", "", http.StatusOK, `"dead_letter":{"reason":`, `"queue":"ORDERS"`)
 	d.ask(backout+"/move", fmt.Sprintf(`{"back":true,"msg_id":"%v"}`, poison.MsgID), http.StatusOK, `{"moved":1}`)

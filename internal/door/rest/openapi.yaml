@@ -803,6 +803,8 @@ components:
               in_sync: {type: boolean}
               backlog_bytes: {type: integer}
               pid: {type: integer}
+              free_bytes: {type: integer}
+              min_free_bytes: {type: integer}
               heap_bytes: {type: integer}
               voter: {type: boolean}
               rules: {type: integer}

@@ -58,7 +58,7 @@ put "$orders" 'order 3'; has status=201
 depth "$orders" 2
 get "$tiny"; has 'order 3 status=200'
 
-# Copies are not streamed again.
+# A loop of streams is refused.
 mqsc "ALTER QLOCAL($orders) STREAMQ($history) STRMQOS(BESTEF)"
 ask POST ibmmq/rest/v3/admin/action/qmgr/QM1/mqsc -H 'Content-Type: application/json' \
   -d '{"type":"runCommand","parameters":{"command":"ALTER QLOCAL('"$history"') STREAMQ('"$orders"')"}}'

@@ -47,6 +47,7 @@ func TestConsole(t *testing.T) {
 	useThePrompt(b)
 	moveDeadLetterBack(b)
 	visitOtherPages(b)
+	checkModules(b)
 	failOver(b, own)
 	b.press("button", "Log out")
 	b.sees("button", "Log in")
@@ -141,7 +142,7 @@ func useThePrompt(b *browser) {
 	b.until(`(document.querySelector('[name=way]').value = 'text')`)
 	b.fill("[name=sought]", "pwned\r")
 	b.sees(".timeline li", "Cleared from "+oddQueue)
-	b.press(".timeline a", "Entry")
+	b.press(".timeline a", "Queues at")
 	b.sees(".notice", "As of")
 	b.press("td a", oddQueue)
 	b.press("td a", "…")
@@ -179,6 +180,33 @@ func visitOtherPages(b *browser) {
 	b.until(`typeof pwned === 'undefined' && document.scripts.length === 1 && !document.querySelector('main img')`)
 }
 
+// checkModules covers the cases that the pages above do not reach.
+func checkModules(b *browser) {
+	b.until(`Promise.all(['layout', 'moment', 'dom'].map((name) => import('./lib/' + name + '.js'))).then((all) => lib = Object.assign({}, ...all))`)
+	b.until(`window.lib`)
+	for _, check := range []struct{ script, want string }{
+		// A loop, and an edge that must keep clear of the box that it passes.
+		{`const [part, ...others] = lib.layOut([...'abc'].map((id) => ({id})), ['ab', 'bc', 'ac', 'ca'].map(([from, to]) => ({from, to})));
+		  const middle = new Set(part.routes.flatMap(({stops}) => stops).filter(({column}) => column === 1).map(({row}) => row));
+		  return [others.length, part.boxes.map(({column}) => column), part.routes.map((r) => r.backward), middle.size].join(' ')`,
+			"0 0,1,2 false,false,false,true 3"},
+		{`return [lib.moment(' 1200 '), lib.moment('now'), Date.parse(lib.moment('2026-03-01 03:10')) === +new Date(2026, 2, 1, 3, 10),
+		    Date.parse(lib.moment('23:59:59')) <= Date.now(), Date.parse(lib.moment('2h')) <= Date.now() - 7200000].join(' ')`,
+			"1200 now true true true"},
+		// A row keeps the focus while others come, go and overtake it.
+		{`const list = document.body.appendChild(lib.h('div'));
+		  const show = (keys) => lib.patch(list, [...keys].map((key) => lib.h('button', {'data-key': key}, key)));
+		  show('abc'); list.lastChild.focus(); show('cdb');
+		  const seen = list.textContent + ' ' + document.activeElement.textContent;
+		  list.remove();
+		  return seen`, "cdb c"},
+	} {
+		got, err := chromedp.Run(b.tab, chromedp.Evaluate[string]("(() => {"+check.script+"})()"))
+		ok(b.t, err)
+		equal(b.t, check.script, got, check.want)
+	}
+}
+
 // failOver kills the leader while it serves the page, which must move to another node.
 func failOver(b *browser, own *localcluster.Cluster) {
 	t := b.t
@@ -201,4 +229,16 @@ func failOver(b *browser, own *localcluster.Cluster) {
 	b.until(`/^Leader n\d$/.test(leader = document.querySelector('#bar .leader').innerText.trim()) && leader !== %s`, "Leader "+own.Name(old))
 	b.press("#nav a", "Overview")
 	b.until(`[...document.querySelectorAll('tr')].some((row) => row.innerText.startsWith(%s) && row.innerText.includes('Unreachable'))`, own.Name(old))
+
+	// With no node to move to, the page waits for its own to return.
+	for i, address := range own.Addresses() {
+		b.expectFailure("http://" + address)
+		own.Kill(i)
+	}
+	b.sees("#notices", "Not updated since")
+	for i := range own.Len() {
+		ok(t, own.Restart(i))
+	}
+	b.until(`document.getElementById('notices').innerText === ''`)
+	b.sees("#bar", "3 of 3 nodes in sync")
 }

@@ -56,7 +56,8 @@ function showPage() {
   shell.select(page.under ?? name, qmgr, params.name ?? page.title);
   replace(main, page.draw({params, qmgr, signal: visit.signal}));
   scrollTo(0, 0);
-  (main.querySelector('[data-focus]') ?? main).focus({preventScroll: true});
+  // Arrow keys on the list of queue managers change the page at each step.
+  if (document.activeElement.id !== 'qmgr') (main.querySelector('[data-focus]') ?? main).focus({preventScroll: true});
 }
 
 // enter returns the user, once there is one and the node has described the cluster.

@@ -1,6 +1,6 @@
 // The dialogs that change a queue. Each calls done when it has.
 
-import {mqsc, path, post, put, quote} from './api.js';
+import {get, mqsc, path, post, put, quote} from './api.js';
 import {ask, toast} from './dialog.js';
 import {h} from './dom.js';
 import * as format from './format.js';
@@ -9,6 +9,8 @@ import {choice, field, input} from './widgets.js';
 
 const NAME = {pattern: '[A-Za-z0-9._%\\/]+', maxlength: 48, title: 'Up to 48 of A-Z a-z 0-9 . / _ %'};
 const DEPTH = {type: 'number', min: 0, max: 999999999};
+const LISTING_TRIES = 25;
+const LISTING_PAUSE_MS = 200;
 
 export function defineQueue(qmgr, done) {
   ask({
@@ -29,9 +31,19 @@ export function defineQueue(qmgr, done) {
         stream && `STREAMQ(${quote(stream)}) STRMQOS(${quality})`,
       ].filter(Boolean).join(' '));
       toast(`Defined ${name}.`);
+      await listed(qmgr, name);
       done(name);
     },
   });
+}
+
+// The live figures are a sample, which for a moment lacks a new queue.
+async function listed(qmgr, name) {
+  for (let tries = 0; tries < LISTING_TRIES; tries++) {
+    const page = await get(path`/qmgr/${qmgr}/queues`, {search: name, system: true, limit: 500}).catch(() => null);
+    if (!page || page.items.some((queue) => queue.name === name)) return;
+    await new Promise((resolve) => setTimeout(resolve, LISTING_PAUSE_MS));
+  }
 }
 
 export function putMessage(qmgr, queue, done) {

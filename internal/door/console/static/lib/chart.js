@@ -50,7 +50,7 @@ export function chart(title, names, formatValue) {
     const x = (i) => ((times[i] - times[0]) / (times.at(-1) - times[0] || 1) * WIDTH).toFixed(1);
     const path = (values) => values.map((v, i) => `${x(i)},${(HEIGHT - v / top * HEIGHT).toFixed(1)}`).join(' ');
     const at = shown();
-    const reading = times[at] === picked;
+    const reading = times.includes(picked);
     const drawable = times.length > 1;
 
     plot.setAttribute('aria-label', `${title}: at most ${formatValue(peak)} in this period`);
@@ -67,7 +67,7 @@ export function chart(title, names, formatValue) {
       h('span.muted', reading && format.clock(picked)),
       names.map((name, i) => h('span',
         svg('svg.swatch', {viewBox: '0 0 18 8', 'aria-hidden': 'true'}, svg(`polyline.series-${i}`, {points: '0,4 18,4'})),
-        name, ' ', h('b', formatValue(lines[i]?.[at])))));
+        name, ' ', reading && h('b', formatValue(lines[i][at])))));
   }
 
   draw();

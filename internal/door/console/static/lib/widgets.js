@@ -61,6 +61,11 @@ export function heading(title, about, ...actions) {
   return h('header.heading', h('div', h('h1', title), h('div.muted', about)), h('div.actions', actions));
 }
 
+/** scoped is the title of a page that shows only one queue manager's things. */
+export function scoped(title, qmgr) {
+  return [title, ' ', h('small', `on ${qmgr}`)];
+}
+
 export function card(title, extra, ...content) {
   return h('section.card', h('header', h('h2', title), extra), content);
 }

@@ -5,7 +5,7 @@ import {reasonOf} from '../lib/messages.js';
 import {moment, MOMENT_HINT, momentInput} from '../lib/moment.js';
 import {go, href} from '../lib/router.js';
 import {pager, table} from '../lib/table.js';
-import {empty, field, heading, input, once, searchForm, shortID, status, warnings} from '../lib/widgets.js';
+import {empty, field, heading, input, once, scoped, searchForm, shortID, status, warnings} from '../lib/widgets.js';
 
 const PAGE = 50;
 const EVENTS_AT_FIRST = 3;
@@ -18,9 +18,9 @@ const COLUMNS = [
     format.instant(r.time),
     h('div', h('a.muted', {href: href('past', {when: r.index, qmgr: r.qmgr}), title: 'The queues as they were after this entry'}, `entry ${r.index}.${r.position}`)),
   ]},
-  {title: 'Who', style: 'wrap', cell: (r) => [r.user, h('div.muted', {title: r.address}, r.application || r.address || (!r.user && 'the broker'))]},
+  {title: 'Who', style: 'wrap', cell: (r) => [r.user, h('div.muted', r.application || (!r.user && !r.address && 'the broker'))]},
   {title: 'Command', style: 'prose', cell: (r) => [
-    r.mqsc ? h('code', r.mqsc) : [h('b', r.kind), ' ', r.object], events(r),
+    r.mqsc ? h('code', r.mqsc) : [h('b', r.kind), ' ', r.object], particulars(r), events(r),
   ]},
   {title: 'Outcome', style: 'prose', cell: (r) => [
     status(TONES[r.outcome] ?? 'idle', r.reason ? reasonOf(r) : r.outcome), r.cause && h('div.muted', r.cause),
@@ -47,7 +47,7 @@ export function audit({params, qmgr, signal}) {
   });
 
   return [
-    heading('Audit log', 'Who did what, when, and with what outcome.'),
+    heading(scoped('Audit log', params.every ? 'every queue manager' : qmgr), 'Who did what, when, and with what outcome.'),
     h('section.card',
       searchForm('audit', (values) => ({...values, from: moment(values.from), to: moment(values.to)}),
         text('Queue or topic', 'queue', 'PAY.*'),
@@ -65,6 +65,12 @@ export function audit({params, qmgr, signal}) {
           h('small.muted', `From and To: ${MOMENT_HINT}`))),
       results),
   ];
+}
+
+// particulars lists what the record has of a login, a change to a user, or a node's call.
+function particulars({login, user_change: change, call, address}) {
+  const pairs = Object.entries({address, ...login, ...change, ...call}).filter(([, value]) => value);
+  return pairs.length > 0 && h('div.events', pairs.map(([name, value]) => (value === true ? name : `${name} ${value}`)).join(' · '));
 }
 
 function events({events: all = [], events_left_out: leftOut = 0}) {

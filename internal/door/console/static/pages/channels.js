@@ -3,10 +3,11 @@ import {ask, toast} from '../lib/dialog.js';
 import {h} from '../lib/dom.js';
 import * as format from '../lib/format.js';
 import {listing} from '../lib/table.js';
-import {empty, figure, heading, queueLink, status, tag} from '../lib/widgets.js';
+import {empty, figure, heading, queueLink, scoped, status, tag} from '../lib/widgets.js';
 
 const TONES = {RUNNING: 'good', STARTING: 'info', PAUSED: 'warning', RETRYING: 'warning', STOPPED: 'critical'};
 const CLIENT_TYPES = ['SVRCONN', 'AMQP'];
+const OWN_CHANNEL = 'SYSTEM.DEF.SVRCONN';
 
 export function channelTone(state) {
   return TONES[state] ?? 'idle';
@@ -33,8 +34,10 @@ export function channels(context) {
     if (channel.status === 'STOPPED' || (channel.status === 'INACTIVE' && channel.transmission_queue)) {
       return control('Start', channel, 'Messages will flow over it again.');
     }
+    // Once that is stopped, the console could not start it again.
+    if (channel.name === OWN_CHANNEL) return null;
     return control('Stop', channel, CLIENT_TYPES.includes(channel.type)
-      ? 'This ends its connections, which may include this console’s, and admits none until it is started.'
+      ? 'This ends its connections, and admits none until it is started.'
       : 'Messages will wait on the transmission queue until it is started.');
   }
 
@@ -54,5 +57,5 @@ export function channels(context) {
     ],
     none: () => empty('No channels', 'A channel carries messages to another queue manager. Make one with ', h('code', 'DEFINE CHANNEL'), '.'),
   });
-  return [heading('Channels'), element];
+  return [heading(scoped('Channels', qmgr)), element];
 }

@@ -4,7 +4,7 @@ import * as format from '../lib/format.js';
 import {layOut} from '../lib/layout.js';
 import {poll} from '../lib/poll.js';
 import {href} from '../lib/router.js';
-import {empty, failure, fillTone, heading, input, loading, notice, searchForm} from '../lib/widgets.js';
+import {empty, failure, fillTone, heading, input, loading, notice, scoped, searchForm} from '../lib/widgets.js';
 import {channelTone} from './channels.js';
 
 const BOX = {width: 184, height: 48};
@@ -25,7 +25,7 @@ export function flow({params: {focus}, qmgr, signal}) {
     fail: (error) => patch(body, failure(error)),
   });
   return [
-    heading('Flow', 'Where messages go, from left to right. A dashed line carries copies or rejects.'),
+    heading(scoped('Flow', qmgr), 'Where messages go, from left to right. A dashed line carries copies or rejects.'),
     h('section.card',
       searchForm('flow', (values) => values,
         input('focus', {type: 'search', value: focus, placeholder: 'A name or a topic string', 'aria-label': 'Show what is connected to'}),
@@ -88,9 +88,10 @@ function condition(node) {
   if (node.missing) return ['critical', 'not found'];
   if (node.status) return [channelTone(node.status), node.status];
   if (!node.max_depth) return ['idle', ''];
-  const tone = fillTone(node.depth ?? 0, node.max_depth);
-  const depth = `${format.compact(node.depth ?? 0)} of ${format.compact(node.max_depth)}`;
-  return tone === 'info' ? ['idle', depth] : [tone, `${tone === 'critical' ? 'Full: ' : '! '}${depth}`];
+  const {depth = 0, max_depth: maxDepth} = node;
+  const tone = fillTone(depth, maxDepth);
+  if (tone === 'info') return ['idle', `depth ${format.compact(depth)}`];
+  return [tone, tone === 'critical' ? 'full' : `${Math.floor(depth / maxDepth * 100)}% full`];
 }
 
 function address({kind, name, missing}) {

@@ -4,7 +4,7 @@ import * as format from '../lib/format.js';
 import {href} from '../lib/router.js';
 import {table} from '../lib/table.js';
 import {trafficCharts} from '../lib/traffic.js';
-import {card, figure, heading, status, tile} from '../lib/widgets.js';
+import {card, figure, heading, status, tag, tile} from '../lib/widgets.js';
 
 // More than this would push the nodes off the screen.
 const SHOWN_AT_FIRST = 5;
@@ -75,10 +75,12 @@ function replication(node) {
   return status('warning', node.lag_entries > 0 ? `Behind by ${format.count(node.lag_entries)} (${format.bytes(node.lag_bytes)})` : 'Not in sync');
 }
 
-function attentionList({attention, attention_total: total}) {
+function attentionList({attention, attention_total: total, queue_managers: managers}) {
   if (total === 0) return h('p.padded', status('good', 'Nothing needs attention.'));
   const list = (items) => h('ul.attention', items.map((item) => h('li',
-    status(item.severity, item.severity === 'critical' ? 'Critical' : 'Warning'), h('span', item.text), remedy(item))));
+    status(item.severity, item.severity === 'critical' ? 'Critical' : 'Warning'),
+    h('span', item.text, ' ', managers.length > 1 && item.qmgr && tag(item.qmgr)),
+    remedy(item))));
   return [
     list(attention.slice(0, SHOWN_AT_FIRST)),
     total > SHOWN_AT_FIRST && h('details.more', h('summary', `${format.count(total - SHOWN_AT_FIRST)} more`),

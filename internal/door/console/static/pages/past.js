@@ -5,7 +5,7 @@ import {messageList} from '../lib/messages.js';
 import {moment, MOMENT_HINT, momentInput} from '../lib/moment.js';
 import {go, href} from '../lib/router.js';
 import {pager, table} from '../lib/table.js';
-import {empty, figure, gauge, heading, input, notice, once, searchForm} from '../lib/widgets.js';
+import {empty, figure, gauge, heading, input, notice, once, scoped, searchForm} from '../lib/widgets.js';
 
 const PAGE = 50;
 const NO_OBJECT = 2085;
@@ -34,7 +34,7 @@ export function past({params: {when, name, queue}, qmgr, signal}) {
   else results.append(h('section.card', empty('Choose a moment', MOMENT_HINT)));
 
   return [
-    heading('Past queues', 'The queues and their messages as they were at any moment in the history.'),
+    heading(scoped('Past queues', qmgr), 'The queues and their messages as they were at any moment in the history.'),
     h('section.card', searchForm('past', (values) => ({when: moment(values.when), [queue && values.name === queue ? 'queue' : 'name']: values.name.trim()}),
       h('label.field.wide', h('span', 'When'), momentInput('when', when, {required: true, placeholder: '03:10, or 15m', 'data-focus': !when})),
       h('label.field.wide', h('span', 'Queues'), input('name', {value: queue || name, placeholder: 'All, or PAY.*'})),
@@ -49,9 +49,9 @@ function depths(queues, when) {
   if (queues.length === 0) return empty('There were no queues then', 'Empty SYSTEM queues are left out unless you name them.');
   const sorted = queues.toSorted((a, b) => b.curdepth - a.curdepth);
   const columns = [
-    {title: 'Queue', cell: (q) => h('a.name', {href: href('past', {when, queue: q.queue})}, q.queue)},
+    {title: 'Queue', style: 'label', cell: (q) => h('a.name', {href: href('past', {when, queue: q.queue})}, q.queue)},
     {title: 'Depth', style: 'number', cell: (q) => figure(q.curdepth)},
-    {title: 'MAXDEPTH', style: 'number', cell: (q) => h('span.muted', format.count(q.maxdepth))},
+    {title: 'MAXDEPTH', style: 'number minor', cell: (q) => h('span.muted', format.count(q.maxdepth))},
     {title: 'Fill', cell: (q) => gauge(q.curdepth, q.maxdepth)},
     {title: 'Readers', style: 'number', cell: (q) => figure(q.ipprocs)},
     {title: 'Writers', style: 'number', cell: (q) => figure(q.opprocs)},

@@ -7,7 +7,7 @@ import {poll} from '../lib/poll.js';
 import {href} from '../lib/router.js';
 import {pager, table} from '../lib/table.js';
 import {trafficCharts} from '../lib/traffic.js';
-import {card, facts, failure, gauge, heading, loading, once, queueLink, tile} from '../lib/widgets.js';
+import {card, facts, failure, gauge, heading, loading, once, queueLink, scoped, tile} from '../lib/widgets.js';
 import {queueTags} from './queues.js';
 
 const HANDLES = [
@@ -38,7 +38,7 @@ export function queue({params: {name}, qmgr, signal}) {
     const local = q?.type === 'local';
     return [
       h('nav.crumbs', {'aria-label': 'Breadcrumbs'}, h('a', {href: href('queues')}, 'Queues')),
-      heading([name, ' ', q && queueTags(q)], q?.description,
+      heading([scoped(name, qmgr), ' ', q && queueTags(q)], q?.description,
         local && (q.dead_letter || sawDeadLetters) && action('Move dead letters back', () => moveMessages(qmgr, name, {back: true}, done)),
         q && q.type !== 'model' && action('Put a message', () => putMessage(qmgr, name, done)),
         local && [
@@ -87,8 +87,9 @@ export function queue({params: {name}, qmgr, signal}) {
 function tiles(q) {
   const last = (when) => (when ? `last at ${format.time(when)}` : 'none seen');
   return h('div.tiles',
-    tile('Depth', [format.count(q.depth), h('small', ` of ${format.count(q.max_depth)}`)], gauge(q.depth, q.max_depth)),
-    tile('Oldest message', q.depth > 0 ? format.duration(q.oldest_seconds) : format.NONE, outlook(q)),
+    tile('Depth', [format.count(q.depth), h('small', ` of ${format.count(q.max_depth)}`)], gauge(q.depth, q.max_depth), h('div', outlook(q))),
+    tile('Oldest message', q.depth > 0 ? format.duration(q.oldest_seconds) : format.NONE,
+      q.readers > 0 ? format.plural(q.readers, 'reader') : 'nobody has it open to get'),
     tile('Put a second', format.rate(q.put_rate), last(q.last_put)),
     tile('Got a second', format.rate(q.get_rate), last(q.last_get)));
 }
@@ -97,10 +98,9 @@ function outlook(q) {
   const growth = q.put_rate - q.get_rate;
   // A smaller difference between the rates is noise.
   const clear = Math.abs(growth) > Math.max(q.put_rate, q.get_rate) / 10;
-  if (q.depth === 0) return 'the queue is empty';
-  if (clear && growth > 0 && q.depth < q.max_depth) return `full in ${format.duration((q.max_depth - q.depth) / growth)} at this rate`;
-  if (clear && growth < 0) return `empty in ${format.duration(q.depth / -growth)} at this rate`;
-  return q.readers === 0 ? 'nobody has it open to get' : format.plural(q.readers, 'reader');
+  if (!clear || q.depth === 0) return null;
+  if (growth < 0) return `empty in ${format.duration(q.depth / -growth)} at this rate`;
+  return q.depth < q.max_depth && `full in ${format.duration((q.max_depth - q.depth) / growth)} at this rate`;
 }
 
 function describe(q) {

@@ -3,16 +3,16 @@ import {h} from '../lib/dom.js';
 import * as format from '../lib/format.js';
 import {go} from '../lib/router.js';
 import {listing} from '../lib/table.js';
-import {choice, empty, figure, gauge, heading, queueLink, tag} from '../lib/widgets.js';
+import {choice, empty, figure, gauge, heading, queueLink, scoped, tag} from '../lib/widgets.js';
 
 const TYPES = [['', 'All types'], ['local', 'Local'], ['alias', 'Alias'], ['remote', 'Remote'], ['model', 'Model']];
 
 const ifLocal = (cell) => (queue) => queue.type === 'local' && cell(queue);
 
 const COLUMNS = [
-  {title: 'Queue', sort: 'name', cell: (q) => [queueLink(q.name), ' ', queueTags(q)]},
+  {title: 'Queue', sort: 'name', style: 'label', cell: (q) => [queueLink(q.name), ' ', queueTags(q)]},
   {title: 'Depth', sort: 'depth', style: 'number', cell: ifLocal((q) => figure(q.depth))},
-  {title: 'MAXDEPTH', style: 'number', cell: ifLocal((q) => h('span.muted', format.count(q.max_depth)))},
+  {title: 'MAXDEPTH', style: 'number minor', cell: ifLocal((q) => h('span.muted', format.count(q.max_depth)))},
   {title: 'Fill', sort: 'fill', cell: ifLocal((q) => gauge(q.depth, q.max_depth))},
   {title: 'Oldest', sort: 'age', style: 'number', cell: ifLocal((q) => figure(q.depth > 0 ? q.oldest_seconds : null, format.duration))},
   {title: 'Put/s', sort: 'put_rate', style: 'number', cell: ifLocal((q) => figure(q.put_rate, format.rate))},
@@ -46,5 +46,5 @@ export function queues(context) {
     none: () => empty('No queues yet', 'Define one with the button above, or at the MQSC prompt. Those that you may not display are left out.'),
   });
   const define = () => defineQueue(qmgr, (name) => go('queue', {name}));
-  return [heading('Queues', null, h('button.primary', {onclick: define}, 'Define a queue')), element];
+  return [heading(scoped('Queues', qmgr), null, h('button.primary', {onclick: define}, 'Define a queue')), element];
 }

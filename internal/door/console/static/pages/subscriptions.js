@@ -2,7 +2,7 @@ import {h} from '../lib/dom.js';
 import * as format from '../lib/format.js';
 import {href} from '../lib/router.js';
 import {listing} from '../lib/table.js';
-import {empty, figure, gauge, heading, queueLink, tag} from '../lib/widgets.js';
+import {empty, figure, gauge, heading, queueLink, scoped, tag} from '../lib/widgets.js';
 
 // A name or a topic string may have 10,240 bytes.
 const LONGEST = 80;
@@ -39,5 +39,5 @@ export function subscriptions(context) {
     sort: 'backlog',
     none: () => empty('No subscriptions', 'An application makes one by subscribing, and an administrator by ', h('code', 'DEFINE SUB'), '.'),
   });
-  return [heading('Subscriptions'), element];
+  return [heading(scoped('Subscriptions', context.qmgr)), element];
 }

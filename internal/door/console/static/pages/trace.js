@@ -41,8 +41,8 @@ const KINDS = {
   'held': ['info', 'Held by a consumer of'],
   'uncommitted': ['info', 'Uncommitted on'],
 };
-// After these steps the message is on the queue, where its body can be read.
-const ARRIVALS = ['put', 'committed', 'streamed', 'copied', 'moved', 'dead-lettered', 'received', 'raised'];
+// After these steps the message is on the queue, unless it is uncommitted.
+const ARRIVALS = ['put', 'committed', 'streamed', 'copied', 'moved', 'dead-lettered', 'received', 'raised', 'backed-out', 'released'];
 
 export function trace({params, signal}) {
   const [way] = WAYS.find(([name]) => params[name]) ?? WAYS[0];
@@ -72,6 +72,7 @@ function draw({lines, truncated, cause, warnings: texts}) {
   const steps = lines.filter((line) => line.type === 'step');
   const states = lines.filter((line) => line.type === 'now');
   const several = new Set(steps.map((line) => line.msg_id)).size > 1;
+  const rests = restingSteps(steps);
   return [
     warnings(texts),
     truncated && notice('warning', 'The trace is cut short. Name the message more exactly, or give a later start.'),
@@ -79,10 +80,17 @@ function draw({lines, truncated, cause, warnings: texts}) {
     states.length > 0 && card('Where it is now', null, table([
       {title: 'State', cell: (line) => [status(...wording(line)), ' ', place(line)]},
       {title: 'Queue manager', cell: (line) => line.qmgr},
-      {title: 'MsgId', cell: ({kind, qmgr, queue, msg_id: id}) => (kind === 'queued' ? h('a', {href: href('message', {qmgr, queue, id})}, h('code', id)) : h('code', id))},
+      {title: 'MsgId', style: 'minor', cell: (line) => h('code', line.msg_id)},
+      {title: h('span.unseen', 'Open'), cell: ({kind, qmgr, queue, msg_id: id}) => kind === 'queued' && h('a', {href: href('message', {qmgr, queue, id})}, 'Open')},
     ], states)),
-    card('Timeline', h('span.muted', `Times are in ${format.timeZone()}`), h('ol.timeline', steps.map((line, i) => step(line, steps[i - 1], several)))),
+    card('Timeline', h('span.muted', `Times are in ${format.timeZone()}`), h('ol.timeline', steps.map((line, i) => step(line, steps[i - 1], several, rests.has(line))))),
   ];
+}
+
+// restingSteps returns the steps whose log entry left the message where a browse can see it.
+function restingSteps(steps) {
+  const lastOfEntry = new Map(steps.map((line) => [`${line.index} ${line.qmgr} ${line.queue} ${line.msg_id}`, line]));
+  return new Set([...lastOfEntry.values()].filter(({kind, queue, uow}) => queue && ARRIVALS.includes(kind) && (!uow || kind === 'committed')));
 }
 
 function wording({kind}) {
@@ -93,7 +101,7 @@ function place({queue, qmgr, topic}) {
   return queue ? queueLink(queue, qmgr) : h('code', topic);
 }
 
-function step(line, previous, several) {
+function step(line, previous, several, rests) {
   const [tone, words] = wording(line);
   const {index, qmgr, queue, msg_id: id} = line;
   const details = [
@@ -112,9 +120,9 @@ function step(line, previous, several) {
       line.reason && h('div', reasonOf(line), line.cause && `: ${line.cause}`),
       h('div.muted', details.filter(Boolean).join(' · '))),
     h('div.links',
-      ARRIVALS.includes(line.kind) && queue && !(line.kind === 'put' && line.uow) && h('a', {href: href('message', {qmgr, queue, id, when: index})}, 'Body'),
+      rests && h('a', {href: href('message', {qmgr, queue, id, when: index})}, 'Body'),
       line.origin && line.origin !== id && h('a', {href: href('trace', {msg_id: line.origin})}, 'Publication'),
-      h('a', {href: href('past', {qmgr, when: index})}, `Entry ${index}`)));
+      h('a', {href: href('past', {qmgr, when: index})}, `Queues at ${index}`)));
 }
 
 function since(previous, line) {

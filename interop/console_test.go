@@ -46,9 +46,13 @@ func TestConsole(t *testing.T) {
 	defineAndTrace(b)
 	useThePrompt(b)
 	moveDeadLetterBack(b)
+	relieveQueue(b)
 	visitOtherPages(b)
 	checkModules(b)
 	failOver(b, own)
+	b.press("button", "Theme: system")
+	b.press("button", "Theme: light")
+	b.until(`getComputedStyle(document.documentElement).colorScheme === 'dark'`)
 	b.press("button", "Log out")
 	b.sees("button", "Log in")
 }
@@ -142,7 +146,7 @@ func useThePrompt(b *browser) {
 	b.until(`(document.querySelector('[name=way]').value = 'text')`)
 	b.fill("[name=sought]", "pwned\r")
 	b.sees(".timeline li", "Cleared from "+oddQueue)
-	b.press(".timeline a", "Queues at")
+	b.press(".timeline a", "Queues then")
 	b.sees(".notice", "As of")
 	b.press("td a", oddQueue)
 	b.press("td a", "…")
@@ -161,6 +165,36 @@ func moveDeadLetterBack(b *browser) {
 	b.press("dialog button", "Move back")
 	b.sees(".toast", "Moved 1 message back")
 	b.sees(".empty", "No messages")
+}
+
+func relieveQueue(b *browser) {
+	b.until(`location.hash = '#/queue?name=WORK'`)
+	b.sees("td.preview", "poison")
+	b.press("button", "Change MAXDEPTH")
+	b.fill("dialog input", "1\r")
+	b.sees(".toast", "WORK now takes 1 message")
+
+	// A refusal stays in its dialog.
+	b.expectFailure("/queue/WORK/message")
+	b.press("button", "Put a message")
+	b.fill("dialog textarea", "one too many")
+	b.press("dialog button", "Put")
+	b.sees("dialog [role=alert]", "MQRC_Q_FULL")
+	b.press("dialog button", "Cancel")
+
+	b.press("button[data-key=Move]", "Move")
+	b.fill("dialog [name=to]", "DLQ\r")
+	b.sees(".toast", "Moved 1 message to DLQ")
+	b.until(`location.hash = '#/queue?name=DLQ'`)
+	b.sees("td.preview", "poison")
+	b.press("button[data-key=Clear]", "Clear")
+	b.press("dialog button", "Clear the queue")
+	b.sees(".empty", "No messages")
+
+	b.press("#nav a", "Channels")
+	b.press("td button", "Stop")
+	b.press("dialog button", "Stop")
+	b.sees("td", "STOPPED")
 }
 
 func visitOtherPages(b *browser) {

@@ -18,7 +18,7 @@ const COLUMNS = [
     format.instant(r.time),
     h('div', h('a.muted', {href: href('past', {when: r.index, qmgr: r.qmgr}), title: 'The queues as they were after this entry'}, `entry ${r.index}.${r.position}`)),
   ]},
-  {title: 'Who', style: 'wrap', cell: (r) => [r.user, h('div.muted', r.application || (!r.user && !r.address && 'the broker'))]},
+  {title: 'Who', style: 'wrap', cell: (r) => [r.user, h('div.muted', r.application || (!r.user && (r.address ? 'no login' : 'the broker')))]},
   {title: 'Command', style: 'prose', cell: (r) => [
     r.mqsc ? h('code', r.mqsc) : [h('b', r.kind), ' ', r.object], particulars(r), events(r),
   ]},

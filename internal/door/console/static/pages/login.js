@@ -19,7 +19,7 @@ export function login(target) {
         if (!user) throw new Error('The password was right, but this browser did not keep the cookie.');
         resolve(user);
       } catch (error) {
-        replace(problem, failure(error));
+        replace(problem, failure(error.status === 401 ? new Error('The login was refused. Check the user name and the password.') : error));
         password.select();
         submit.disabled = false;
       }

@@ -22,7 +22,7 @@ const ifHeard = (cell) => (node) => (node.role === 'unreachable' ? h('span.muted
 const NODES = [
   {title: 'Node', cell: (n) => h('b', n.name)},
   {title: 'Role', cell: role},
-  {title: 'Replication', cell: ifHeard(replication)},
+  {title: 'Replication', style: 'wrap', cell: ifHeard(replication)},
   {title: 'Address', cell: (n) => h('span.muted', cluster.addressOf(n.name) ?? format.NONE)},
   {title: 'Term', style: 'number', cell: ifHeard((n) => format.count(n.term))},
   {title: 'Applied', style: 'number', cell: ifHeard((n) => format.count(n.applied))},

@@ -122,7 +122,7 @@ function step(line, previous, several, rests) {
     h('div.links',
       rests && h('a', {href: href('message', {qmgr, queue, id, when: index})}, 'Body'),
       line.origin && line.origin !== id && h('a', {href: href('trace', {msg_id: line.origin})}, 'Publication'),
-      h('a', {href: href('past', {qmgr, when: index})}, `Queues at ${index}`)));
+      h('a', {href: href('past', {qmgr, when: index}), title: `After log entry ${index}`}, 'Queues then')));
 }
 
 function since(previous, line) {

@@ -45,7 +45,7 @@ func TestRunCommand(t *testing.T) {
 	d.ask(strings.Replace(commandPath, "QM1", "QM9", 1), plainCommand("PING QMGR"), http.StatusNotFound, "MQWB0009E", `"reasonCode":2058`)
 	for _, body := range []string{
 		`{`, `[]`, `null`, `{"type":"run"}`, `{"type":"runCommand"}`, `{"type":"runCommand","parameters":{"command":1}}`, `{"type":"runCommandJSON"}`,
-		jsonCommand("delete", "qlocal", "Q1", `,"paramters":{}`), jsonCommand("delete", "qlocal(Q1)", "", ""),
+		jsonCommand("delete", "qlocal", "Q1", `,"arguments":{}`), jsonCommand("delete", "qlocal(Q1)", "", ""),
 		jsonCommand("alter", "qlocal", "Q1", `,"parameters":{"descr":null}`), jsonCommand("alter", "qlocal", "Q1", `,"parameters":{"descr":[[]]}`),
 	} {
 		d.ask(commandPath, body, http.StatusBadRequest)

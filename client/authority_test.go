@@ -47,7 +47,7 @@ var authorityRules = map[commands.Kind]rule{
 		&commands.Open{Topic: commands.Topic{String: "news"}, Options: mq.Output}),
 	commands.KindPut: attempts(
 		&commands.Put{Queue: "Q"}, &commands.Put{Queue: "Q", QMgr: "X"}, &commands.Put{Topic: commands.Topic{String: "news"}, Retain: true}),
-	commands.KindClose: attempts(&commands.Close{Handle: 1, Options: mq.DeletePurge}),
+	commands.KindClose: attempts(&commands.Close{Handle: 1, Options: commands.ClosePurge}),
 	commands.KindSubscribe: attempts(
 		&commands.Subscribe{Topic: commands.Topic{String: "#"}}, &commands.Subscribe{Name: "S", Durable: true, Mode: commands.ResumeOnly}),
 	commands.KindMove: attempts(&commands.Move{From: "Q", To: "DYNAMIC"}),

@@ -15,7 +15,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"fmt"
 	"net"
 	"strconv"
 	"strings"
@@ -68,9 +67,7 @@ func Connect(ctx context.Context, servers string, opts ...ConnectOption) (*Conn,
 		return nil, err
 	}
 	config := newConnectConfig(opts)
-	if _, err := rand.Read(config.Secret[:]); err != nil {
-		return nil, fmt.Errorf("making the connection's secret: %w", err)
-	}
+	rand.Read(config.Secret[:])
 	if err := config.check(addresses); err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"raftmq/commands"
+	"raftmq/internal/chans"
 	"raftmq/internal/wire"
 	"raftmq/mq"
 )
@@ -124,10 +125,7 @@ func (s *consumer) endWith(err error) {
 }
 
 func (s *consumer) signal() {
-	select {
-	case s.arrived <- struct{}{}:
-	default:
-	}
+	chans.Nudge(s.arrived)
 }
 
 // take returns the next delivery or an error, or neither at the end.

@@ -110,12 +110,12 @@ func TestTLS(t *testing.T) {
 
 func TestASoleClientIDOutlastsAFailoverAndEndsWithItsConnection(t *testing.T) {
 	r := newRig(t, 3)
-	holder := r.connect(r.addresses(), client.WithClientID("till", true))
+	holder := r.connect(r.addresses(), client.WithSoleClientID("till"))
 	r.restartLeader()
 	r.ok(errorOf(holder.MQSC(r.ctx, "DISPLAY QMGR")))
-	r.refusedAtOnce(mq.ClientIDInUse, r.addresses(), client.WithClientID("till", false))
-	r.refusedAtOnce(mq.OptionsError, r.addresses(), client.WithClientID(strings.Repeat("x", 257), false))
-	r.refusedAtOnce(mq.OptionsError, r.addresses(), client.WithClientID("", true))
+	r.refusedAtOnce(mq.ClientIDInUse, r.addresses(), client.WithClientID("till"))
+	r.refusedAtOnce(mq.OptionsError, r.addresses(), client.WithClientID(strings.Repeat("x", 257)))
+	r.refusedAtOnce(mq.OptionsError, r.addresses(), client.WithSoleClientID(""))
 	r.ok(holder.Close())
-	r.connect(r.addresses(), client.WithClientID("till", true))
+	r.connect(r.addresses(), client.WithSoleClientID("till"))
 }

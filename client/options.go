@@ -106,12 +106,18 @@ func WithApplication(name string) ConnectOption {
 	return func(c *connectConfig) { c.App = name }
 }
 
-// WithClientID gives the connection a client id, of up to 256 bytes. Connect fails
-// with mq.ClientIDInUse if another connection to the queue manager has that id, and
-// either of the two is sole. A connection has its id until it ends, which for one
-// that is cut off is when its lease does.
-func WithClientID(id string, sole bool) ConnectOption {
-	return func(c *connectConfig) { c.Client = commands.ClientID{ID: id, Sole: sole} }
+// WithClientID gives the connection a client id, of up to 256 bytes, which DISPLAY
+// CONN shows. Connections may share one, but see WithSoleClientID.
+func WithClientID(id string) ConnectOption {
+	return func(c *connectConfig) { c.Client = commands.ClientID{ID: id} }
+}
+
+// WithSoleClientID is WithClientID for an id that no other connection to the queue
+// manager may have meanwhile: whichever comes second fails with mq.ClientIDInUse. A
+// connection has its id until it ends, which for one that is cut off is when its
+// lease does.
+func WithSoleClientID(id string) ConnectOption {
+	return func(c *connectConfig) { c.Client = commands.ClientID{ID: id, Sole: true} }
 }
 
 // WithLease sets how long a leader keeps the connection without hearing from
@@ -149,16 +155,16 @@ func DynamicName(pattern string) OpenOption {
 // CloseOption changes what Queue.Close does.
 type CloseOption interface{ applyClose(*commands.Close) }
 
-type closeOption mq.CloseOptions
+type closeOption commands.CloseOptions
 
-func (o closeOption) applyClose(cmd *commands.Close) { cmd.Options = mq.CloseOptions(o) }
+func (o closeOption) applyClose(cmd *commands.Close) { cmd.Options = commands.CloseOptions(o) }
 
 // Delete deletes a permanent dynamic queue. One that has messages is refused,
 // with mq.QueueNotEmpty.
-func Delete() CloseOption { return closeOption(mq.Delete) }
+func Delete() CloseOption { return closeOption(commands.CloseDelete) }
 
 // DeletePurge deletes a permanent dynamic queue with its messages.
-func DeletePurge() CloseOption { return closeOption(mq.DeletePurge) }
+func DeletePurge() CloseOption { return closeOption(commands.ClosePurge) }
 
 // PutOption changes what a put or a publication does.
 type PutOption interface{ applyPut(*putConfig) }

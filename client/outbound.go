@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"raftmq/commands"
+	"raftmq/internal/chans"
 	"raftmq/internal/wire"
 )
 
@@ -165,10 +166,7 @@ func (c *Conn) encode(r request, cmd commands.Command, body []byte) request {
 }
 
 func (c *Conn) wakeWriter() {
-	select {
-	case c.wake <- struct{}{}:
-	default:
-	}
+	chans.Nudge(c.wake)
 }
 
 // release frees k's place in the window.

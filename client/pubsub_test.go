@@ -86,7 +86,7 @@ func TestSubscriptionOptions(t *testing.T) {
 
 func TestDurableSubscriptionsLife(t *testing.T) {
 	r := newRig(t, 1)
-	name, id := client.Durable("books"), client.ClientID("acme")
+	name, id := client.Durable("books"), client.Namespace("acme")
 	r.fails(errorOf(r.admin.Subscribe(r.ctx, "a/#", name, id, client.ResumeOnly())), mq.NoSubscription)
 	s := r.subscribe(r.admin, "a/#", name, id, client.CreateOnly())
 	r.fails(errorOf(r.connect(r.addresses()).Subscribe(r.ctx, "a/#", name, id)), mq.SubscriptionInUse)

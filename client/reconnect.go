@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"raftmq/internal/chans"
 	"raftmq/internal/wire"
 	"raftmq/mq"
 )
@@ -74,12 +75,7 @@ func (c *Conn) findNode(sought wire.Sought) *wire.Socket {
 	return nil
 }
 
-func (c *Conn) pause() {
-	select {
-	case <-time.After(c.retryDelay()):
-	case <-c.life.Done():
-	}
-}
+func (c *Conn) pause() { chans.Sleep(c.life, c.retryDelay()) }
 
 func (c *Conn) retryDelay() time.Duration {
 	c.mu.Lock()

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 
 	"raftmq/commands"
 	"raftmq/internal/amqpid"
@@ -51,9 +50,7 @@ func (c *Conn) Request(ctx context.Context, queue string, msg *mq.Message, opts 
 	request := *msg
 	// The id is made here, as the reply can be there before the put has returned.
 	if request.MsgID.IsZero() {
-		if _, err := rand.Read(request.MsgID[:]); err != nil {
-			return nil, fmt.Errorf("making the request's MsgID: %w", err)
-		}
+		rand.Read(request.MsgID[:])
 	}
 	reply := make(chan *mq.Message, 1)
 	replies, err := c.expect(ctx, cmp.Or(config.model, defaultReplyModel), request.MsgID, reply)

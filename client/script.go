@@ -50,15 +50,22 @@ type OnceResult struct {
 	Failures   []*ScriptError // the first hundred of those
 }
 
+// ScriptVersion says which script is offered to ApplyMQSCOnce, and by whom.
+type ScriptVersion struct {
+	Name    string // the same in all the script's versions
+	Version string // changes whenever the script does, as a digest of its text would
+	Holder  string // the instance that offers it; the same after a restart
+}
+
 // ApplyMQSCOnce runs a version of a named script unless it is the last that the
-// cluster ran, or the one that this holder had before. So many holders may offer
-// it at each start, and one that lags does not undo another's change. It is run as
-// one command, which goes on after a failure and passes over DISPLAY and PING.
-// Only an administrator may call it.
-func (c *Conn) ApplyMQSCOnce(ctx context.Context, name, version, holder string, script []string) (*OnceResult, error) {
+// cluster ran, or the one that this holder had before. So every instance of an
+// application may offer its definitions at each start, and one that lags does not
+// undo another's change. The script is run as one command, which goes on after a
+// failure and passes over DISPLAY and PING. Only an administrator may call it.
+func (c *Conn) ApplyMQSCOnce(ctx context.Context, v ScriptVersion, script []string) (*OnceResult, error) {
 	var outcome *commands.ScriptResult
 	err := c.withScript(ctx, func() (err error) {
-		offer := commands.OfferScript{Name: name, Version: version, Holder: holder}
+		offer := commands.OfferScript{Name: v.Name, Version: v.Version, Holder: v.Holder}
 		if outcome, err = c.askOfScript(ctx, new(offer)); err != nil || outcome.Status != commands.ScriptWanted {
 			return err
 		}

@@ -56,7 +56,7 @@ func TestANodeThatLagsDoesNotUndoARollingChange(t *testing.T) {
 		{"n1", "1", true, false}, {"n2", "1", false, false}, {"n1", "2", true, false}, {"n2", "1", false, true},
 		{"n3", "1", false, true}, {"n2", "2", false, false}, {"n1", "1", true, false},
 	} {
-		result, err := r.admin.ApplyMQSCOnce(r.ctx, "s", step.version, step.holder, []string{"CLEAR QLOCAL(NONE)", "DEFINE QLOCAL(V) REPLACE"})
+		result, err := r.admin.ApplyMQSCOnce(r.ctx, client.ScriptVersion{Name: "s", Version: step.version, Holder: step.holder}, []string{"CLEAR QLOCAL(NONE)", "DEFINE QLOCAL(V) REPLACE"})
 		r.ok(err)
 		if result.Ran != step.ran || result.Superseded != step.superseded || (len(result.Failures) == 1) == step.superseded {
 			t.Fatalf("step %d gave %+v", i, result)

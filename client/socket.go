@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"raftmq/internal/chans"
 	"raftmq/internal/wire"
 	"raftmq/mq"
 )
@@ -157,10 +158,7 @@ func (l *link) write() error {
 
 func (l *link) noteWrite() {
 	if !l.wrote.Swap(true) {
-		select {
-		case l.stirred <- struct{}{}:
-		default:
-		}
+		chans.Nudge(l.stirred)
 	}
 }
 

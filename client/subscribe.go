@@ -29,9 +29,10 @@ func NonDurable(name string) SubscribeOption {
 	return subscribeOption(func(cmd *commands.Subscribe) { cmd.Name, cmd.Durable = name, false })
 }
 
-// ClientID keeps one application's names apart from another's: in MQSC, the
-// subscription is then called id:name.
-func ClientID(id string) SubscribeOption {
+// Namespace keeps one application's subscription names apart from another's: in
+// MQSC, the subscription is then called id:name. An AMQP client's is its container
+// id. It does not depend on the connection's own client id.
+func Namespace(id string) SubscribeOption {
 	return subscribeOption(func(cmd *commands.Subscribe) { cmd.ClientID = id })
 }
 
@@ -100,7 +101,7 @@ func (c *Conn) Subscribe(ctx context.Context, pattern string, opts ...SubscribeO
 }
 
 // Unsubscribe removes a durable subscription that nobody has open, as Remove
-// does. Give the ClientID if it has one.
+// does. Give the Namespace if it has one.
 func (c *Conn) Unsubscribe(ctx context.Context, name string, opts ...SubscribeOption) error {
 	s, err := c.Subscribe(ctx, "", append([]SubscribeOption{Durable(name), ResumeOnly()}, opts...)...)
 	if err != nil {
@@ -148,7 +149,7 @@ func (s *Subscription) Close(ctx context.Context, opts ...CloseOption) error {
 // queue goes with it, and what that holds. If it is refused, the subscription
 // stays open.
 func (s *Subscription) Remove(ctx context.Context) error {
-	return s.queue.Close(ctx, closeOption(mq.RemoveSubscription))
+	return s.queue.Close(ctx, closeOption(commands.CloseRemove))
 }
 
 func (s *Subscription) source() *Queue { return s.queue }

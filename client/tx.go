@@ -65,7 +65,8 @@ func (c *Conn) Transact(ctx context.Context, work func(*Tx) error, opts ...Commi
 	return tx.Commit(ctx, opts...)
 }
 
-// Put puts a message that nobody can get until the commit.
+// Put puts a message that nobody can get until the commit. To learn its MsgID, use
+// PutAsync and Wait.
 func (tx *Tx) Put(ctx context.Context, to Target, msg *mq.Message, opts ...PutOption) error {
 	_, err := tx.conn.putNow(ctx, to.target(tx), msg, opts)
 	return err

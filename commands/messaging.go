@@ -35,8 +35,18 @@ type Open struct {
 // refused, the handle stays open.
 type Close struct {
 	Handle  uint64
-	Options mq.CloseOptions
+	Options CloseOptions
 }
+
+// CloseOptions say what else a Close does. They have IBM's values.
+type CloseOptions uint32
+
+// The close options. Use one at most.
+const (
+	CloseDelete CloseOptions = 0x1 // a permanent dynamic queue, if it is empty
+	ClosePurge  CloseOptions = 0x2 // a permanent dynamic queue, with its messages
+	CloseRemove CloseOptions = 0x8 // a durable subscription, with its managed queue
+)
 
 // Inquire reads a queue's attributes, into Reply.Objects.
 type Inquire struct {

@@ -36,7 +36,7 @@ const (
 // Subscribe makes or resumes a subscription. It gives a handle that is open for
 // input, browse and inquire on the destination, if that is a local queue, whose
 // Name is in the Answer. A subscription that is not durable ends with its last
-// handle; a durable one when a Close has mq.RemoveSubscription.
+// handle; a durable one when a Close has CloseRemove.
 //
 // To resume, Topic may be left out. If it is given, it and Selector must be the
 // subscription's own.

@@ -138,13 +138,13 @@ func (m *Machine) needOnQueue(who identity, qm *qmgr, wanted attr.Authority, to 
 }
 
 // authorizeClose covers the options that delete something.
-func (m *Machine) authorizeClose(who identity, h *handle, options mq.CloseOptions) *refusal {
+func (m *Machine) authorizeClose(who identity, h *handle, options commands.CloseOptions) *refusal {
 	switch {
 	case h == nil:
-	case options&(mq.Delete|mq.DeletePurge) != 0 && h.queue != nil && !h.creator:
+	case options&(commands.CloseDelete|commands.ClosePurge) != 0 && h.queue != nil && !h.creator:
 		m.outcome.Object = h.name()
 		return h.qmgr.need(who, attr.MayDelete, attr.QueueClass, h.queue.name)
-	case options&mq.RemoveSubscription != 0 && h.sub != nil && !h.sub.is(attr.SubUser, who.name):
+	case options&commands.CloseRemove != 0 && h.sub != nil && !h.sub.is(attr.SubUser, who.name):
 		m.outcome.Object = h.sub.name
 		return h.sub.qmgr.needOnTopic(who, attr.MayControl, h.sub.pattern.Root())
 	}

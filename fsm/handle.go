@@ -192,13 +192,13 @@ func (m *Machine) close(c *connection, cmd *commands.Close) *refusal {
 	switch sub := h.sub; cmd.Options {
 	case 0:
 		m.closeHandle(h)
-	case mq.Delete, mq.DeletePurge:
-		if refused := h.checkDelete(cmd.Options == mq.DeletePurge); refused != nil {
+	case commands.CloseDelete, commands.ClosePurge:
+		if refused := h.checkDelete(cmd.Options == commands.ClosePurge); refused != nil {
 			return refused
 		}
 		m.closeHandle(h)
 		m.dropQueue(h.queue)
-	case mq.RemoveSubscription:
+	case commands.CloseRemove:
 		if sub == nil {
 			return &refusal{Reason: mq.NoSubscription, Cause: commands.CauseNotSubscription, Object: h.name()}
 		}

@@ -304,7 +304,7 @@ func (g *generator) routingCommand(c *connection) commands.Command {
 	case 1:
 		return &commands.Open{Topic: g.topic(), Options: pick(g, mq.Output, mq.Input)}
 	case 2:
-		return &commands.Close{Handle: anyKey(g, c.handles), Options: mq.CloseOptions(g.roll(10))}
+		return &commands.Close{Handle: anyKey(g, c.handles), Options: commands.CloseOptions(g.roll(10))}
 	case 3, 4:
 		return &commands.Subscribe{
 			Topic: g.topic(), Name: pick(g, "", "A", "B"), Mode: commands.SubscribeMode(g.roll(5)), Durable: g.rarely(2),

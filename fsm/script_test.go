@@ -294,7 +294,7 @@ func (s *script) opened(c *scriptClient, as, name string) {
 func (s *script) close(c *scriptClient, st phrase) string {
 	cmd := &commands.Close{Handle: c.handles[st.words[0]]}
 	for _, word := range st.words[1:] {
-		cmd.Options |= map[string]mq.CloseOptions{"delete": mq.Delete, "purge": mq.DeletePurge, "remove": mq.RemoveSubscription}[word]
+		cmd.Options |= map[string]commands.CloseOptions{"delete": commands.CloseDelete, "purge": commands.ClosePurge, "remove": commands.CloseRemove}[word]
 	}
 	reply := s.call(c, cmd, "")
 	if reply.Refusal == nil {

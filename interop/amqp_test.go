@@ -197,7 +197,7 @@ func TestGoAMQPResumesADurableSubscription(t *testing.T) {
 	leave(second)
 
 	// The Go client knows it by the same client id and name.
-	ok(t, admin.Unsubscribe(patient(t), "audit", client.ClientID(name)))
+	ok(t, admin.Unsubscribe(patient(t), "audit", client.Namespace(name)))
 }
 
 func TestAMQPPutToMustDupWithAFullStreamQueue(t *testing.T) {

@@ -21,37 +21,3 @@ const (
 	// later ones, with BackedOut, so that a pipeline never leaves a gap.
 	StopAtRefusal OpenOptions = 1 << 30
 )
-
-// CloseOptions say what else a close does. They have IBM's values.
-type CloseOptions uint32
-
-// The close options. Use one at most.
-const (
-	Delete             CloseOptions = 0x1 // a permanent dynamic queue, if it is empty
-	DeletePurge        CloseOptions = 0x2 // a permanent dynamic queue, with its messages
-	RemoveSubscription CloseOptions = 0x8 // a durable subscription, with its managed queue
-)
-
-// Object is what DISPLAY or an inquiry shows of one object.
-type Object struct {
-	// Attributes are in display order: what names the object comes first.
-	Attributes []Attribute
-}
-
-// Attribute is one MQSC keyword and its value.
-type Attribute struct {
-	Keyword string
-	Value   string
-	Number  bool // Value is a decimal integer
-	Flag    bool // MQSC shows Value alone, as in SHARE or NOSHARE
-}
-
-// Get returns the value of the attribute with that keyword, or "".
-func (o Object) Get(keyword string) string {
-	for _, a := range o.Attributes {
-		if a.Keyword == keyword {
-			return a.Value
-		}
-	}
-	return ""
-}

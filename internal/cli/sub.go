@@ -84,7 +84,7 @@ func (o *subOptions) check(cmd *cobra.Command) error {
 
 func (o *subOptions) options() []client.SubscribeOption {
 	options := []client.SubscribeOption{
-		client.TopicObject(o.object), client.ClientID(o.clientID), client.Selector(o.selector), client.Destination(o.destination),
+		client.TopicObject(o.object), client.Namespace(o.clientID), client.Selector(o.selector), client.Destination(o.destination),
 	}
 	if o.durable != "" {
 		options = append(options, client.Durable(o.durable))

@@ -98,7 +98,8 @@ func applyScripts(ctx context.Context, inlet door.Inlet, config Config, scripts 
 	for i := 0; i < len(scripts) && err == nil; i++ {
 		script := &scripts[i]
 		var result *client.OnceResult
-		if result, err = conn.ApplyMQSCOnce(ctx, script.name(), script.version, config.Name, script.Texts()); err != nil {
+		version := client.ScriptVersion{Name: script.name(), Version: script.version, Holder: config.Name}
+		if result, err = conn.ApplyMQSCOnce(ctx, version, script.Texts()); err != nil {
 			err = fmt.Errorf("%s: %w", script.path, err)
 		} else {
 			script.report(log, result)

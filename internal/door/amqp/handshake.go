@@ -103,8 +103,11 @@ func (h *handshake) open(ctx context.Context) (*connection, error) {
 		return nil, err
 	}
 	if err == nil {
-		sole := slices.Contains(peer.DesiredCapabilities, soleConnection)
-		conn, err = h.connect(ctx, peer.Hostname, client.WithApplication(peer.ContainerID), client.WithClientID(peer.ContainerID, sole))
+		id := client.WithClientID(peer.ContainerID)
+		if slices.Contains(peer.DesiredCapabilities, soleConnection) {
+			id = client.WithSoleClientID(peer.ContainerID)
+		}
+		conn, err = h.connect(ctx, peer.Hostname, client.WithApplication(peer.ContainerID), id)
 	}
 	if err != nil {
 		answer.Properties = append(answer.Properties, codec.Entry{Key: codec.Symbol("amqp:connection-establishment-failed"), Value: true})

@@ -86,7 +86,7 @@ func TestALostSocketLeavesNothingBehind(t *testing.T) {
 	r.ok(err)
 	_, err = r.admin.Open(r.ctx, temporary, mq.Output)
 	r.equal(errors.Is(err, mq.QueueDeleted), true)
-	alone, err := client.Connect(r.ctx, r.address, client.WithClientID(r.queue, true))
+	alone, err := client.Connect(r.ctx, r.address, client.WithSoleClientID(r.queue))
 	r.ok(err)
 	r.ok(alone.Close())
 }

@@ -131,9 +131,9 @@ func subscriptionName(linkName string) string {
 // scope keeps names apart by container, unless they are global.
 func (c *connection) scope(capabilities []codec.Symbol) client.SubscribeOption {
 	if slices.Contains(capabilities, global) {
-		return client.ClientID("")
+		return client.Namespace("")
 	}
-	return client.ClientID(c.container)
+	return client.Namespace(c.container)
 }
 
 func (l *consumer) subscribe(pattern, selector, linkName string, source *codec.Source) error {

@@ -82,7 +82,7 @@ type Node struct {
 
 // seams are what tests replace.
 type seams struct {
-	wall          func() time.Time // the package's only reading of the wall clock
+	wall          func() time.Time // what entries are stamped with
 	checkpointDue func(bytes, commands, lastSize int64) bool
 	encode        func(*fsm.Frozen, io.Writer) error
 	beforeAppend  func() error
@@ -233,7 +233,8 @@ func (n *Node) shutDown() error {
 
 // Failed yields the reason when the node cannot go on: a failed sync, damage
 // that it cannot get past, rules that this build does not know, a state that is
-// not the majority's, or a data directory of another cluster. The node has then left the cluster; call Stop.
+// not the majority's, or a data directory of another cluster. The node has then
+// left the cluster; call Stop.
 func (n *Node) Failed() <-chan error { return n.failed }
 
 func (n *Node) fail(err error) {

@@ -3,16 +3,13 @@ package server
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
 
 	"raftmq/cluster"
-	"raftmq/commands"
 	"raftmq/internal/audit"
 	"raftmq/internal/door/native"
-	"raftmq/mq"
 )
 
 const (
@@ -42,18 +39,6 @@ func (a *auditor) bounded(call native.Handler) native.Handler {
 	return within(a.running, "audits", call)
 }
 
-func within(slots chan struct{}, what string, call native.Handler) native.Handler {
-	return func(ctx context.Context, r native.Request) error {
-		select {
-		case slots <- struct{}{}:
-			defer func() { <-slots }()
-			return call(ctx, r)
-		default:
-			return commands.Refusef(mq.ResourceProblem, "the node is running its limit of %d %s; try again later, or on another node", cap(slots), what).Err()
-		}
-	}
-}
-
 func auditCall[Options, Item any](a *auditor, ask func(audit.Source, context.Context, Options, func(Item) error) error) native.Call {
 	return native.Call{For: native.Auditors, Serve: a.bounded(answer(a, ask)), Describe: describe[Options]}
 }
@@ -61,9 +46,9 @@ func auditCall[Options, Item any](a *auditor, ask func(audit.Source, context.Con
 // answer makes a handler of one of audit.Source's methods.
 func answer[Options, Item any](a *auditor, ask func(audit.Source, context.Context, Options, func(Item) error) error) native.Handler {
 	return func(ctx context.Context, r native.Request) error {
-		var options Options
-		if err := json.Unmarshal(r.Args, &options); err != nil {
-			return fmt.Errorf("the call's arguments: %w", err)
+		options, err := arguments[Options](r)
+		if err != nil {
+			return err
 		}
 		out := &auditOutput{node: a.node, emit: r.Emit}
 		sender := audit.Sender(out.send)
@@ -106,8 +91,7 @@ func (o *auditOutput) send(item any) error {
 
 func (a *auditor) log(ctx context.Context, r native.Request) error {
 	call := answer(a, audit.Source.Log)
-	var options audit.LogOptions
-	if json.Unmarshal(r.Args, &options) == nil && options.Follow {
+	if options, err := arguments[audit.LogOptions](r); err == nil && options.Follow {
 		return within(a.following, "listings that follow the log", call)(ctx, r)
 	}
 	return a.bounded(call)(ctx, r)

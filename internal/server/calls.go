@@ -12,9 +12,11 @@ import (
 	"strings"
 
 	"raftmq/cluster"
+	"raftmq/commands"
 	"raftmq/internal/audit"
 	"raftmq/internal/door/native"
 	"raftmq/internal/wire"
+	"raftmq/mq"
 )
 
 func calls(node *cluster.Node, dataDir string) map[string]native.Call {
@@ -33,8 +35,29 @@ func calls(node *cluster.Node, dataDir string) map[string]native.Call {
 		wire.CallDump:        dumpCall(node),
 		wire.CallAuditVerify: {For: native.Verifiers, Serve: a.bounded(answer(a, a.verify)), Describe: describe[audit.VerifyOptions]},
 		wire.CallMembers:     {For: native.MemberChangers, Serve: o.members, Describe: describe[wire.MemberChange]},
-		wire.CallBackup:      {For: native.BackupTakers, Serve: o.backup},
+		wire.CallBackup:      {For: native.BackupTakers, Serve: within(make(chan struct{}, maxBackups), "backups", o.backup)},
 	}
+}
+
+// within refuses a call while as many are running as there are slots.
+func within(slots chan struct{}, what string, call native.Handler) native.Handler {
+	return func(ctx context.Context, r native.Request) error {
+		select {
+		case slots <- struct{}{}:
+			defer func() { <-slots }()
+			return call(ctx, r)
+		default:
+			return commands.Refusef(mq.ResourceProblem, "the node is running its limit of %d %s; try again later, or on another node", cap(slots), what).Err()
+		}
+	}
+}
+
+// arguments decodes a call's arguments.
+func arguments[Args any](r native.Request) (args Args, _ error) {
+	if err := json.Unmarshal(r.Args, &args); err != nil {
+		return args, fmt.Errorf("the call's arguments: %w", err)
+	}
+	return args, nil
 }
 
 // describe gives the arguments that are set, as the call will read them. It hides

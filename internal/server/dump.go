@@ -2,8 +2,6 @@ package server
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
 
 	"raftmq/cluster"
 	"raftmq/commands"
@@ -19,9 +17,9 @@ const maxDumps = 4
 // dumpCall answers from this node's state, which it holds up only to list the objects.
 func dumpCall(node *cluster.Node) native.Call {
 	serve := func(ctx context.Context, r native.Request) error {
-		var options dump.Options
-		if err := json.Unmarshal(r.Args, &options); err != nil {
-			return fmt.Errorf("the call's arguments: %w", err)
+		options, err := arguments[dump.Options](r)
+		if err != nil {
+			return err
 		}
 		var configuration *fsm.Configuration
 		var refusal *commands.Refusal

@@ -2,15 +2,12 @@ package server
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 
 	"raftmq/cluster"
-	"raftmq/commands"
 	"raftmq/internal/backup"
 	"raftmq/internal/door/native"
 	"raftmq/internal/wire"
-	"raftmq/mq"
 )
 
 // maxBackups is how many backups a node feeds at once. Each may read its whole
@@ -21,17 +18,16 @@ const maxBackups = 2
 type operator struct {
 	node    *cluster.Node
 	dataDir string
-	backups chan struct{}
 }
 
 func newOperator(node *cluster.Node, dataDir string) *operator {
-	return &operator{node: node, dataDir: dataDir, backups: make(chan struct{}, maxBackups)}
+	return &operator{node: node, dataDir: dataDir}
 }
 
 func (o *operator) members(ctx context.Context, r native.Request) error {
-	var asked wire.MemberChange
-	if err := json.Unmarshal(r.Args, &asked); err != nil {
-		return fmt.Errorf("the call's arguments: %w", err)
+	asked, err := arguments[wire.MemberChange](r)
+	if err != nil {
+		return err
 	}
 	switch asked.Change {
 	case wire.AddMember:
@@ -45,15 +41,9 @@ func (o *operator) members(ctx context.Context, r native.Request) error {
 }
 
 func (o *operator) backup(ctx context.Context, r native.Request) error {
-	var request backup.Request
-	if err := json.Unmarshal(r.Args, &request); err != nil {
-		return fmt.Errorf("the call's arguments: %w", err)
-	}
-	select {
-	case o.backups <- struct{}{}:
-		defer func() { <-o.backups }()
-	default:
-		return commands.Refusef(mq.ResourceProblem, "the node is feeding its limit of %d backups; try again later, or on another node", maxBackups).Err()
+	request, err := arguments[backup.Request](r)
+	if err != nil {
+		return err
 	}
 	defer o.node.PinHistory()()
 	// Status comes first, since it gives a follower time to learn of the latest commit.

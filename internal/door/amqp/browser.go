@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"raftmq/client"
+	"raftmq/internal/chans"
 	"raftmq/mq"
 )
 
@@ -36,13 +37,13 @@ func (b *browser) run(ctx context.Context, messages iter.Seq2[*mq.Message, error
 	for msg, err := range messages {
 		select {
 		case b.found <- browsed{msg, err}:
-			signal(b.ready)
+			chans.Nudge(b.ready)
 		case <-ctx.Done():
 			return
 		}
 	}
 	close(b.found)
-	signal(b.ready)
+	chans.Nudge(b.ready)
 }
 
 func (b *browser) Ready() <-chan struct{} { return b.ready }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"raftmq/client"
+	"raftmq/internal/chans"
 	"raftmq/internal/door/amqp/codec"
 )
 
@@ -191,7 +192,7 @@ func (c *connection) lost() bool {
 // unlock first sends what has become due.
 func (c *connection) unlock() {
 	if c.deliver() != nil {
-		signal(c.attention)
+		chans.Nudge(c.attention)
 	}
 	c.mu.Unlock()
 	c.out.flush()

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"raftmq/client"
+	"raftmq/internal/chans"
 	"raftmq/internal/door/amqp/codec"
 	"raftmq/internal/door/amqp/mapping"
 	"raftmq/mq"
@@ -181,7 +182,7 @@ func (p *producer) arrive(a arrival, format uint32, payload []byte) {
 	}
 	p.unanswered++
 	if p.conn.arrivals = append(p.conn.arrivals, a); len(p.conn.arrivals) == 1 {
-		signal(p.conn.attention)
+		chans.Nudge(p.conn.attention)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"raftmq/internal/chans"
 	"raftmq/internal/door/amqp/codec"
 )
 
@@ -74,7 +75,7 @@ func (o *output) flush() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.waiting != nil {
-		signal(o.kick)
+		chans.Nudge(o.kick)
 	}
 }
 
@@ -145,12 +146,5 @@ func (o *output) finish() {
 	case <-time.After(partingTime):
 		o.socket.Close()
 		<-o.stopped
-	}
-}
-
-func signal(c chan struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
 	}
 }

@@ -73,8 +73,7 @@ type Problem struct {
 	Text   string
 }
 
-// Pack declares the problem as a field of a record.
-func (p *Problem) Pack(c *pack.Codec, number uint64) {
+func (p *Problem) pack(c *pack.Codec, number uint64) {
 	pack.Record(c, number, *p != Problem{}, func(c *pack.Codec) {
 		pack.Int(c, 1, &p.Reason)
 		pack.String(c, 2, &p.Text)
@@ -154,12 +153,12 @@ func (r *Report) fields(c *pack.Codec) {
 	pack.Bool(c, 4, &r.Rewind)
 	pack.Uint(c, 5, &r.Status)
 	pack.String(c, 6, &r.Partner)
-	r.Problem.Pack(c, 7)
+	r.Problem.pack(c, 7)
 }
 
 func (p *Pinged) fields(c *pack.Codec) {
 	pack.String(c, 1, &p.Channel)
-	p.Problem.Pack(c, 2)
+	p.Problem.pack(c, 2)
 }
 
 func (o *OpenReceiver) fields(c *pack.Codec) {

@@ -214,8 +214,8 @@ func PropertiesBytes(properties mq.Properties) (size int) {
 
 func checkProperties(properties mq.Properties) *Refusal {
 	for name := range properties {
-		if name == "" || len(name) > MaxPropertyNameBytes {
-			return Refusef(mq.PropertyNameError, "a property's name must have 1 to %d bytes", MaxPropertyNameBytes)
+		if name == "" || len(name) > maxPropertyNameBytes {
+			return Refusef(mq.PropertyNameError, "a property's name must have 1 to %d bytes", maxPropertyNameBytes)
 		}
 	}
 	if size := PropertiesBytes(properties); len(properties) > MaxProperties || size > MaxPropertiesBytes {

@@ -14,7 +14,7 @@ import (
 // Limits on a message's properties. They are held in memory, unlike its body.
 const (
 	MaxProperties        = 1024
-	MaxPropertyNameBytes = 4095 // IBM's
+	maxPropertyNameBytes = 4095 // IBM's
 	MaxPropertiesBytes   = 64 << 10
 )
 

@@ -9,7 +9,7 @@ import (
 
 // Limits on a script that is staged.
 const (
-	MaxScriptCommands = 50_000
+	maxScriptCommands = 50_000
 	MaxScriptBytes    = 32 << 20 // of its commands' text
 )
 
@@ -128,11 +128,10 @@ func (o *OfferScript) fields(c *pack.Codec) {
 func (r *ScriptResult) Pack(c *pack.Codec) {
 	pack.Uint(c, 1, &r.Status)
 	pack.Int(c, 2, &r.Failed)
-	pack.List(c, 3, &r.Steps, MaxScriptCommands, (*ScriptStep).Pack)
+	pack.List(c, 3, &r.Steps, maxScriptCommands, (*ScriptStep).pack)
 }
 
-// Pack declares the step's fields.
-func (s *ScriptStep) Pack(c *pack.Codec) {
+func (s *ScriptStep) pack(c *pack.Codec) {
 	pack.Int(c, 1, &s.Position)
 	pack.Pointer(c, 2, &s.Refusal, (*Refusal).Pack)
 	pack.String(c, 3, &s.Headline)
@@ -173,8 +172,8 @@ func checkOffer(o *OfferScript) *Refusal {
 // CheckScript refuses a script of that many commands and bytes if it cannot be staged.
 func CheckScript(count, bytes int) *Refusal {
 	switch {
-	case count > MaxScriptCommands:
-		return &Refusal{Reason: mq.ResourceProblem, Cause: CauseScriptCommands, Limit: MaxScriptCommands}
+	case count > maxScriptCommands:
+		return &Refusal{Reason: mq.ResourceProblem, Cause: CauseScriptCommands, Limit: maxScriptCommands}
 	case bytes > MaxScriptBytes:
 		return &Refusal{Reason: mq.ResourceProblem, Cause: CauseScriptBytes, Limit: MaxScriptBytes}
 	}

@@ -54,10 +54,6 @@ func fileName(dir string, index uint64, suffix string) string {
 // Path returns the name of the file of the checkpoint at index.
 func Path(dir string, index uint64) string { return fileName(dir, index, suffix) }
 
-// Open opens a checkpoint's file for copying as it is. It checks nothing, so the
-// copy should be checked with Read.
-func Open(dir string, index uint64) (*os.File, error) { return os.Open(Path(dir, index)) }
-
 // Write stores a checkpoint in dir, which it creates if need be, with the bytes
 // that state writes. It replaces any at the same index, and returns once the file
 // is durable.

@@ -97,7 +97,8 @@ func (a *auditor) log(ctx context.Context, r native.Request) error {
 	return a.bounded(call)(ctx, r)
 }
 
-func (a *auditor) verify(source audit.Source, ctx context.Context, options audit.VerifyOptions, emit func(audit.Report) error) error { //nolint:revive // the shape of a method of audit.Source
+// verify has the shape of a method of audit.Source.
+func (a *auditor) verify(source audit.Source, ctx context.Context, options audit.VerifyOptions, emit func(audit.Report) error) error {
 	// Before the scrub, so that nodes that are asked together are seen at one entry.
 	var err error
 	if source.Live.Index, source.Live.Digest, err = a.node.LiveDigest(); err != nil {

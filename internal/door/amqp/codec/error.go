@@ -19,18 +19,11 @@ const (
 	UnauthorizedAccess    Symbol = "amqp:unauthorized-access"
 	ConnectionForced      Symbol = "amqp:connection:forced"
 	FramingError          Symbol = "amqp:connection:framing-error"
-	ConnectionRedirect    Symbol = "amqp:connection:redirect"
-	DetachForced          Symbol = "amqp:link:detach-forced"
 	MessageSizeExceeded   Symbol = "amqp:link:message-size-exceeded"
-	LinkRedirect          Symbol = "amqp:link:redirect"
-	Stolen                Symbol = "amqp:link:stolen"
 	TransferLimitExceeded Symbol = "amqp:link:transfer-limit-exceeded"
-	ErrantLink            Symbol = "amqp:session:errant-link"
 	HandleInUse           Symbol = "amqp:session:handle-in-use"
 	UnattachedHandle      Symbol = "amqp:session:unattached-handle"
-	WindowViolation       Symbol = "amqp:session:window-violation"
 	TransactionRollback   Symbol = "amqp:transaction:rollback"
-	TransactionTimeout    Symbol = "amqp:transaction:timeout"
 	UnknownTransaction    Symbol = "amqp:transaction:unknown-id"
 )
 

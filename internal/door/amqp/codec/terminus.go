@@ -17,7 +17,6 @@ const (
 	ExpireConnectionClose Symbol = "connection-close"
 	ExpireNever           Symbol = "never"
 
-	DistributeMove Symbol = "move"
 	DistributeCopy Symbol = "copy"
 )
 

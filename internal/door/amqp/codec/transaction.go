@@ -2,11 +2,9 @@ package codec
 
 // A coordinator's capabilities.
 const (
-	LocalTransactions       Symbol = "amqp:local-transactions"
-	DistributedTransactions Symbol = "amqp:distributed-transactions"
-	PromotableTransactions  Symbol = "amqp:promotable-transactions"
-	MultiTxnsPerSession     Symbol = "amqp:multi-txns-per-ssn"
-	MultiSessionsPerTxn     Symbol = "amqp:multi-ssns-per-txn"
+	LocalTransactions   Symbol = "amqp:local-transactions"
+	MultiTxnsPerSession Symbol = "amqp:multi-txns-per-ssn"
+	MultiSessionsPerTxn Symbol = "amqp:multi-ssns-per-txn"
 )
 
 // Control is a *Declare or a *Discharge.

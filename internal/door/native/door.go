@@ -75,8 +75,8 @@ type socket struct {
 }
 
 // Serve serves a client whose wire.Magic has been read, until its socket or ctx
-// ends, and closes the socket.
-// It calls admitted once, if and when the client has logged in.
+// ends, and closes the socket. It calls admitted once, if and when the client has
+// logged in.
 func (d *Door) Serve(ctx context.Context, conn net.Conn, origin commands.Origin, admitted func()) {
 	d.serve(ctx, &socket{conn: conn, origin: origin, admitted: admitted})
 }

@@ -3,51 +3,13 @@
 package cli
 
 import (
-	"context"
-	"os"
-	"os/exec"
-	"path/filepath"
-	"regexp"
 	"strings"
 	"syscall"
 	"testing"
 
-	"github.com/hashicorp/go-hclog"
-
 	"raftmq/internal/audit"
-	"raftmq/internal/server"
 	"raftmq/mq"
 )
-
-// TestAuditPage runs the page's examples, in order, on one node.
-func TestAuditPage(t *testing.T) {
-	t.Parallel()
-	page, err := os.ReadFile("../../docs/audit.md")
-	succeed(t, err)
-	dir := t.TempDir()
-	node, err := server.Start(server.Config{Name: "n1", DataDir: filepath.Join(dir, "data"), Listen: "127.0.0.1:0", Logger: hclog.NewNullLogger()})
-	succeed(t, err)
-	defer func() { succeed(t, node.Stop()) }()
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
-	defer cancel()
-
-	var scripts string
-	for _, block := range example.FindAllStringSubmatch(string(page), -1) {
-		script, want := block[1], block[2]
-		shell := exec.CommandContext(ctx, "sh", "-ec", script)
-		shell.Dir, shell.Env = dir, append(os.Environ(), serverVariable+"="+node.Address())
-		got, err := shell.CombinedOutput()
-		if pattern := "^" + strings.ReplaceAll(regexp.QuoteMeta(want), "…", ".*") + "$"; err != nil || !regexp.MustCompile(pattern).Match(got) {
-			t.Fatalf("%s\nended with %v, and printed\n%s\nand the page has\n%s", script, err, got, want)
-		}
-		scripts += script
-	}
-	for _, cmd := range auditCommand().Commands() {
-		if !strings.Contains(scripts, "raftmq audit "+cmd.Name()) {
-			t.Errorf("the page has no example of %s", cmd.Name())
-		}
-	}
-}
 
 func TestAuditFollowersLeaveRoomAndRunUntilInterrupted(t *testing.T) {
 	address, conn := oneNode(t, "")

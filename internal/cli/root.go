@@ -23,13 +23,11 @@ func (e exitError) Error() string { return fmt.Sprintf("exit status %d", e.code)
 // Main runs a command line and returns its exit code. When args[0] is the name
 // of one of IBM's programs, such as runmqsc, it runs that program.
 func Main(args []string) int {
-	root := rootCommand()
+	root := commandTree()
 	program := strings.TrimSuffix(filepath.Base(args[0]), ".exe")
 	args = args[1:]
-	for _, ibm := range ibmCommands() {
-		ibm.GroupID = groupIBM
-		root.AddCommand(ibm)
-		if ibm.Name() == program {
+	for _, cmd := range root.Commands() {
+		if cmd.GroupID == groupIBM && cmd.Name() == program {
 			args = append([]string{program}, args...)
 		}
 	}
@@ -53,6 +51,29 @@ const (
 	groupInspect = "inspect"
 	groupIBM     = "ibm"
 )
+
+// commandTree is raftmq's own commands, IBM's programs, and cobra's help and completion.
+func commandTree() *cobra.Command {
+	root := rootCommand()
+	for _, ibm := range ibmCommands() {
+		ibm.GroupID = groupIBM
+		root.AddCommand(ibm)
+	}
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		switch cmd.Name() {
+		case "help":
+			cmd.Example = "  raftmq help audit trace"
+		case "completion":
+			cmd.Example = "  source <(raftmq completion bash)"
+			for _, shell := range cmd.Commands() {
+				shell.Example = fmt.Sprintf("  raftmq completion %[1]s > raftmq.%[1]s", shell.Name())
+			}
+		}
+	}
+	return root
+}
 
 func rootCommand() *cobra.Command {
 	root := &cobra.Command{

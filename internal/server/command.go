@@ -34,15 +34,21 @@ func variableOf(flag string) string {
 	return "RAFTMQ_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
 }
 
-// Command returns the command that runs a node until SIGTERM or Ctrl-C.
-func Command(use string) *cobra.Command {
+// Command returns the command that runs a node until SIGTERM or Ctrl-C. typed is
+// what runs it, such as "raftmq serve".
+func Command(typed string) *cobra.Command {
 	var o options
 	cmd := &cobra.Command{
-		Use:   use,
+		Use:   typed[strings.LastIndex(typed, " ")+1:],
 		Short: "Run one node",
 		Long: `Run one node until SIGTERM or Ctrl-C. Without --peers it is a cluster of one.
 To form a larger one, give every node the same --peers; a node's own entry is its
 peer port. To join one, list this node and a member, and run 'raftmq members add'.`,
+		Example: fmt.Sprintf(`  %[1]s --data ./data
+  %[1]s --name n1 --data ./n1 --listen 127.0.0.1:1414 \
+      --peers n1=127.0.0.1:2414,n2=127.0.0.1:2415,n3=127.0.0.1:2416
+  %[1]s --name n1 --data ./n1 --listen host1:1414 --tls certs/n1 \
+      --peers n1=host1:2414,n2=host2:2414,n3=host3:2414`, typed),
 		Args:          cobra.NoArgs,
 		SilenceErrors: true,
 		SilenceUsage:  true,

@@ -16,6 +16,8 @@ import (
 type Caller struct {
 	User string
 
+	name    string // that it gave
+	login   commands.Login
 	who     identity
 	readers []reader // one for each queue manager
 }
@@ -43,13 +45,14 @@ func (m *Machine) Permit(user string, login commands.Login, wanted attr.Authorit
 		return nil, refused
 	}
 	who := m.who(&p)
-	if who.admin = who.admin || m.isFirstAdmin(&login); who.admin || wanted == 0 {
-		return &Caller{User: p.user, who: who}, nil
+	who.admin = who.admin || m.isFirstAdmin(&login)
+	caller := &Caller{User: p.user, name: user, login: login, who: who}
+	if who.admin || wanted == 0 {
+		return caller, nil
 	}
 	if wanted&attr.MaySystem != 0 {
 		return nil, needAdmin(who, "this call")
 	}
-	caller := &Caller{User: p.user, who: who}
 	for _, qm := range m.qmgrs {
 		if refused := qm.needOnSelf(who, wanted); refused != nil {
 			return nil, refused

@@ -9,16 +9,20 @@ type Sight struct {
 	grants *grants
 }
 
-// Sights returns, by name, the queue managers that the caller may connect to.
+// Sights returns, by name, the queue managers that the caller may connect to. Each
+// judges it afresh, since each has its own channel rules, which may rename it.
 func (m *Machine) Sights(c *Caller) map[string]Sight {
 	sights := map[string]Sight{}
 	for _, qm := range m.qmgrs {
-		switch {
-		case c.who.admin:
-			sights[qm.name] = Sight{who: c.who}
-		case qm.needOnSelf(c.who, attr.MayConnect) == nil:
-			sights[qm.name] = Sight{c.who, &grants{qm.grants.byProfile.Copy(), qm.grants.generic.Copy()}}
+		standing, refused := m.Vet(qm.name, c.name, c.login)
+		if refused != nil {
+			continue
 		}
+		sight := Sight{who: m.who(&standing.pass)}
+		if sight.who.admin = sight.who.admin || m.isFirstAdmin(&c.login); !sight.who.admin {
+			sight.grants = &grants{qm.grants.byProfile.Copy(), qm.grants.generic.Copy()}
+		}
+		sights[qm.name] = sight
 	}
 	return sights
 }

@@ -252,6 +252,26 @@ func TestSeriesAreBounded(t *testing.T) {
 	}
 }
 
+func TestEachQueueManagersChannelRulesGuardItsFigures(t *testing.T) {
+	n := start(t)
+	n.ok(n.conn.AddUser(n.ctx, "root", client.Password(password), client.Groups(client.AdminGroup)))
+	n.conn = n.connect(client.WithUser("root"), client.WithPassword(password), client.WithQueueManager("QM2"))
+	n.ok(n.conn.AddUser(n.ctx, "ann", client.Password(password)))
+	n.mqsc("DEFINE QLOCAL(SECRET)", "SET AUTHREC OBJTYPE(QMGR) PRINCIPAL('ann') AUTHADD(CONNECT)",
+		"SET AUTHREC PROFILE(SECRET) OBJTYPE(QUEUE) PRINCIPAL('ann') AUTHADD(DSP)")
+	const queues = "/raftmq/v1/qmgr/QM2/queues"
+	for _, n.user = range []string{"ann", "root"} {
+		n.shows(queues, "items", "name", "SECRET")
+		n.mqsc("SET CHLAUTH(*) TYPE(BLOCKUSER) USERLIST('" + n.user + "') ACTION(REPLACE)")
+		n.answers(queues, http.StatusNotFound, "2058")
+		for _, path := range []string{"/metrics", overview} {
+			if status, body := n.get(path); status != http.StatusOK || strings.Contains(body, "SECRET") || strings.Contains(body, `"name":"QM2"`) {
+				t.Errorf("%s as %s: %d %.300s", path, n.user, status, body)
+			}
+		}
+	}
+}
+
 func TestACallerSeesWhatItMayDisplayAndWritesNothing(t *testing.T) {
 	n := start(t)
 	n.ok(n.conn.AddUser(n.ctx, "root", client.Password(password), client.Groups(client.AdminGroup)))

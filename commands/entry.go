@@ -17,7 +17,8 @@ const (
 	// MaxBodyBytes is the most body that one command carries.
 	MaxBodyBytes = 512 << 10
 
-	entryFormat = 1
+	// EntryFormat is the version of the entries that this build writes.
+	EntryFormat = 1
 	// An entry begins with its format (1 byte), wall time (8), state clock (8)
 	// and the length of its commands (4). The bodies follow the commands.
 	entryHeaderBytes = 21
@@ -118,7 +119,7 @@ func (b *Batch) Size() int { return len(b.commands) + len(b.bodies) }
 
 // Seal returns the entry's data in memory of its own, and empties the batch.
 func (b *Batch) Seal(wall, clock int64) []byte {
-	header := [entryHeaderBytes]byte{entryFormat}
+	header := [entryHeaderBytes]byte{EntryFormat}
 	binary.BigEndian.PutUint64(header[1:], uint64(wall))
 	binary.BigEndian.PutUint64(header[9:], uint64(clock))
 	binary.BigEndian.PutUint32(header[17:], uint32(len(b.commands)))
@@ -132,8 +133,8 @@ func EntryWall(data []byte) (int64, error) {
 	switch {
 	case len(data) < entryHeaderBytes:
 		return 0, errors.New("it is shorter than an entry's header")
-	case data[0] != entryFormat:
-		return 0, fmt.Errorf("it has format %d, and this version of raftmq knows only %d", data[0], entryFormat)
+	case data[0] != EntryFormat:
+		return 0, fmt.Errorf("it has format %d, and this version of raftmq knows only %d", data[0], EntryFormat)
 	}
 	return int64(binary.BigEndian.Uint64(data[1:])), nil
 }

@@ -12,13 +12,15 @@ import (
 )
 
 // A section is a tag, a version, a length and a checksum, and then its payload.
+// Format is the version of the checkpoints that this build writes. Each section carries it.
+const Format = 1
+
 // Tags are never reused.
 const (
 	tagMeta  = 1
 	tagState = 2
 	tagEnd   = 3
 
-	sectionVersion     = 1
 	sectionSumAt       = 8
 	sectionHeaderBytes = 12
 
@@ -45,7 +47,7 @@ func writeSection(w io.Writer, tag uint16, payload []byte) error {
 		return fmt.Errorf("a section of %d bytes is over the limit of %d", len(payload), maxSectionBytes)
 	}
 	header := order.AppendUint16(make([]byte, 0, sectionHeaderBytes), tag)
-	header = order.AppendUint16(header, sectionVersion)
+	header = order.AppendUint16(header, Format)
 	header = order.AppendUint32(header, uint32(len(payload)))
 	header = order.AppendUint32(header, sectionSum(header, payload))
 	if _, err := w.Write(header); err != nil {
@@ -80,7 +82,7 @@ func (s *sectionReader) next(tags ...uint16) (uint16, []byte, error) {
 	if order.Uint32(header[sectionSumAt:]) != sectionSum(header[:], s.buffer) {
 		return 0, nil, fmt.Errorf("the section at offset %d does not match its checksum", start)
 	}
-	if version != sectionVersion || !slices.Contains(tags, tag) {
+	if version != Format || !slices.Contains(tags, tag) {
 		return 0, nil, fmt.Errorf("the section at offset %d has tag %d and version %d, which need a newer raftmq", start, tag, version)
 	}
 	return tag, s.buffer, nil

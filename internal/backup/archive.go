@@ -17,6 +17,9 @@ import (
 	"raftmq/snapshot"
 )
 
+// Format is the version of an archive's layout. Its journal and checkpoints have their own.
+const Format = 1
+
 const (
 	lockFile = "lock"
 	// labelFile marks a folder as an archive. A node refuses to start on a
@@ -30,8 +33,24 @@ const (
 var harmless = []string{lockFile, labelFile + ".tmp", "lost+found", ".DS_Store"}
 
 type label struct {
+	Format int `json:"format"`
 	// Cluster only words a refusal. It is the chain that decides.
 	Cluster string `json:"cluster_id"`
+}
+
+func readLabel(dir string) (l label, err error) {
+	path := filepath.Join(dir, labelFile)
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return l, err
+	}
+	if err := json.Unmarshal(text, &l); err != nil {
+		return l, fmt.Errorf("%s: %w", path, err)
+	}
+	if l.Format > Format {
+		return l, fmt.Errorf("%s has format %d, which needs a newer raftmq", path, l.Format)
+	}
+	return l, nil
 }
 
 // archive is a locked folder that takes backups.
@@ -82,14 +101,11 @@ func lockArchive(dir string) (*archive, error) {
 
 // open finds out what the archive has.
 func (a *archive) open() (request Request, err error) {
-	text, err := os.ReadFile(a.path(labelFile))
+	a.label, err = readLabel(a.dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return request, a.relabel("")
 	} else if err != nil {
 		return request, err
-	}
-	if err := json.Unmarshal(text, &a.label); err != nil {
-		return request, fmt.Errorf("%s: %w", a.path(labelFile), err)
 	}
 	metas, _ := snapshot.List(checkpointDir(a.dir)) // one that cannot be read is not counted on
 	if _, err := os.Stat(a.path(replay.JournalDir)); errors.Is(err, fs.ErrNotExist) {
@@ -157,7 +173,7 @@ func (a *archive) clear() error {
 }
 
 func (a *archive) relabel(clusterID string) error {
-	a.label.Cluster = clusterID
+	a.label = label{Format: Format, Cluster: clusterID}
 	temp, err := os.OpenFile(a.path(labelFile+".tmp"), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
-	"path/filepath"
 
 	"raftmq/cluster"
 	"raftmq/internal/audit"
@@ -41,8 +41,10 @@ func Restore(ctx context.Context, opts RestoreOptions, progress func(Progress)) 
 	}
 	defer j.Close()
 	// After a crash, a node's committed mark may stop short of what it acknowledged.
-	if _, err := os.Stat(filepath.Join(opts.Archive, labelFile)); err != nil {
+	if _, err := readLabel(opts.Archive); errors.Is(err, fs.ErrNotExist) {
 		return Summary{}, "", fmt.Errorf("%s is no archive (%w); to go on from a node's own directory with all that it holds, use `raftmq members recover`", opts.Archive, err)
+	} else if err != nil {
+		return Summary{}, "", err
 	}
 	index, err := audit.IndexAt(ctx, opts.Archive, cmp.Or(opts.At, "now"))
 	if err != nil {

@@ -84,6 +84,7 @@ func rootCommand() *cobra.Command {
   echo 'DEFINE QLOCAL(ORDERS)' | raftmq mqsc
   echo hello | raftmq put ORDERS
   raftmq get ORDERS`,
+		Version:       buildVersion(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -99,7 +100,7 @@ func rootCommand() *cobra.Command {
 		certsCommand(), membersCommand(), backupCommand(), restoreCommand())
 	group(groupUse, "Use it:", mqscCommand(), putCommand(), getCommand(), browseCommand(),
 		pubCommand(), subCommand(), requestCommand(), replyCommand(), moveCommand(), exportCommand(), importCommand())
-	group(groupInspect, "Look into it:", statusCommand(), dumpCommand(), auditCommand(), benchCommand())
+	group(groupInspect, "Look into it:", statusCommand(), dumpCommand(), auditCommand(), benchCommand(), versionCommand())
 	group(groupIBM, "IBM MQ's programs, which also run through a link of that name:")
 	return root
 }

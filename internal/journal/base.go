@@ -73,7 +73,7 @@ func (b *baseState) partOf(index uint64) *part {
 
 // encode gives the file, which says everything twice.
 func (b *baseState) encode() []byte {
-	head := baseHead{[8]byte([]byte(baseMagic)), formatVersion, Link{b.index, b.term, b.chain}, b.generation, b.dropped, b.end, uint32(len(b.parts))}
+	head := baseHead{[8]byte([]byte(baseMagic)), Format, Link{b.index, b.term, b.chain}, b.generation, b.dropped, b.end, uint32(len(b.parts))}
 	// Values of fixed size cannot fail to encode.
 	out, _ := binary.Append(nil, order, head)
 	out, _ = binary.Append(out, order, b.parts)
@@ -103,7 +103,7 @@ func readBase(d disk, dir string) (*baseState, error) {
 		return nil, err
 	}
 	for _, half := range [][]byte{b, b[len(b)/2:]} {
-		if base, version := decodeBase(half); version == formatVersion {
+		if base, version := decodeBase(half); version == Format {
 			return base, nil
 		} else if base != nil {
 			return nil, fmt.Errorf("%s has format %d, which needs a newer raftmq", path, version)

@@ -35,7 +35,7 @@ type markerFile struct {
 
 func encodeMarks(m marks, sequence uint64) []byte {
 	b := []byte(markerMagic)
-	b = order.AppendUint32(b, formatVersion)
+	b = order.AppendUint32(b, Format)
 	b = order.AppendUint64(b, sequence)
 	b = order.AppendUint64(b, m.synced)
 	b = order.AppendUint64(b, m.committed)
@@ -70,7 +70,7 @@ func readMarker(d disk, dir string) (markerFile, error) {
 		if len(b) < markerSlotBytes || string(b[:8]) != markerMagic || order.Uint32(b[sumAt:]) != checksum(b[:sumAt]) {
 			continue
 		}
-		if version := order.Uint32(b[8:]); version != formatVersion {
+		if version := order.Uint32(b[8:]); version != Format {
 			return markerFile{}, fmt.Errorf("%s has format %d, which needs a newer raftmq", path, version)
 		}
 		if sequence := order.Uint64(b[12:]); newest.sound == 0 || sequence > newest.sequence {

@@ -15,7 +15,8 @@ import (
 const (
 	segmentMagic  = "RMQJRNL\n"
 	segmentSuffix = ".seg"
-	formatVersion = 1
+	// Format is the version in every file of a journal.
+	Format = 1
 	// layoutDense says that the segment holds every entry of its range, whole.
 	layoutDense = 0
 
@@ -97,7 +98,7 @@ func newSalt() (s salt) {
 
 func (s *segment) encodeHeader() []byte {
 	b := []byte(segmentMagic)
-	b = order.AppendUint16(b, formatVersion)
+	b = order.AppendUint16(b, Format)
 	b = order.AppendUint16(b, layoutDense)
 	b = append(b, s.salt[:]...)
 	b = order.AppendUint64(b, s.before.index)
@@ -117,7 +118,7 @@ func readSegmentHeader(f file, dir string, first uint64) (segment, error) {
 	if len(b) < segmentHeaderBytes || string(b[:8]) != segmentMagic || order.Uint32(b[sumAt:]) != checksum(b[:sumAt]) {
 		return s, s.corrupt(0, 0, errSegmentHeader)
 	}
-	if version, layout := order.Uint16(b[8:]), order.Uint16(b[10:]); version != formatVersion || layout != layoutDense {
+	if version, layout := order.Uint16(b[8:]), order.Uint16(b[10:]); version != Format || layout != layoutDense {
 		return s, fmt.Errorf("%s has format %d and layout %d, which need a newer raftmq", s.path, version, layout)
 	}
 	s.salt = salt(b[segmentSaltAt:])

@@ -75,10 +75,19 @@ func moveMessages(w http.ResponseWriter, r *web.Request) error {
 	} else {
 		moved, err = conn.Move(r.Context(), from, string(request.To), options...)
 	}
-	if refusal, ok := errors.AsType[*mq.Error](err); ok {
-		return &mq.Error{Reason: refusal.Reason, Detail: fmt.Sprintf("%s; known to be moved before that: %d", refusal.Detail, moved)}
-	} else if err != nil {
-		return err
+	if err != nil {
+		return moveFailure(err, moved)
 	}
 	return web.WriteJSON(w, http.StatusOK, map[string]int{"moved": moved})
+}
+
+// moveFailure says how far a move got. Once it has moved anything it cannot be a 503,
+// which invites a retry as though nothing had been done.
+func moveFailure(err error, moved int) *web.Error {
+	failure := *web.Describe(err)
+	failure.Message += fmt.Sprint("; known to be moved before that: ", moved)
+	if moved > 0 && failure.Status == http.StatusServiceUnavailable {
+		failure.Status = http.StatusBadGateway
+	}
+	return &failure
 }

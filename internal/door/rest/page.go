@@ -127,24 +127,7 @@ func browsePage(w http.ResponseWriter, r *web.Request) error {
 	if err := q.done(); err != nil {
 		return err
 	}
-	conn, err := r.Conn(r.PathValue("qmgr"))
-	if err != nil {
-		return err
-	}
-	queue, err := conn.Open(r.Context(), r.PathValue("queue"), mq.Browse)
-	if err != nil {
-		return err
-	}
-	var closing []client.CloseOption
-	if queue.Dynamic() == client.NotDynamic {
-		err = page.fill(r, queue)
-	} else {
-		closing, err = append(closing, client.Delete()), web.Errorf(http.StatusBadRequest, "%s is a model queue, which holds no messages", r.PathValue("queue"))
-	}
-	if queue.Close(r.Context(), closing...) != nil {
-		r.Spoil()
-	}
-	if err != nil {
+	if err := withPathQueue(w, r, mq.Browse, func(queue *client.Queue) error { return page.fill(r, queue) }); err != nil {
 		return err
 	}
 	return web.WriteJSON(w, http.StatusOK, page)

@@ -26,8 +26,8 @@ func Errorf(status int, format string, args ...any) error {
 	return &Error{Status: status, Message: fmt.Sprintf(format, args...)}
 }
 
-// describe gives any error its status.
-func describe(err error) *Error {
+// Describe gives any error its status.
+func Describe(err error) *Error {
 	if e, ok := errors.AsType[*Error](err); ok {
 		return e
 	}
@@ -88,7 +88,7 @@ type errorBody struct {
 
 func writeError(w http.ResponseWriter, r *Request, err error) {
 	const completionFailed = 2
-	e := describe(err)
+	e := Describe(err)
 	id := cmp.Or(e.ID, fmt.Sprintf("RMQW0%dE", e.Status))
 	body := errorBody{Type: "rest", ID: id, Message: id + ": " + e.Message, Explanation: e.Message, Action: e.Action, Reason: e.Reason}
 	if e.Reason != 0 {

@@ -65,7 +65,7 @@ func TestLoadIsRefusedPastItsLimits(t *testing.T) {
 		if err == nil {
 			return http.StatusOK
 		}
-		return describe(err).Status
+		return Describe(err).Status
 	}
 	for i := range maxRequests {
 		user := string(rune('a' + i/maxUserRequests))

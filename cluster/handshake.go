@@ -78,8 +78,12 @@ func readHandshake(r io.Reader, message any) error {
 	if string(header[:len(pki.RecordStart)]) == pki.RecordStart {
 		return errSpeaksTLS
 	}
-	if string(header[:len(handshakeMagic)]) != handshakeMagic {
+	const versionAt = len(handshakeMagic) - 1
+	if string(header[:versionAt]) != handshakeMagic[:versionAt] {
 		return errNotPeerProtocol
+	}
+	if theirs, own := header[versionAt], handshakeMagic[versionAt]; theirs != own {
+		return fmt.Errorf("%w in version %d, but in version %d", errNotPeerProtocol, own, theirs)
 	}
 	length := binary.BigEndian.Uint32(header[len(handshakeMagic):])
 	if length > maxHandshakeBytes {

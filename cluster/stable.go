@@ -15,6 +15,9 @@ import (
 )
 
 const (
+	stableFormat = 1
+
+	formatKey   = "format"
 	identityKey = "identity"
 	ballotKey   = "ballot"
 
@@ -51,15 +54,21 @@ type stableStore struct {
 }
 
 func openStableStore(path string) (*stableStore, error) {
-	self, current := new(identity), new(ballot)
+	format, self, current := stableFormat, new(identity), new(ballot)
 	if err := readBolt(path, func(bolt *raftboltdb.BoltStore) error {
+		if err := load(bolt, formatKey, &format); err != nil || format != stableFormat {
+			return err
+		}
 		return cmp.Or(load(bolt, identityKey, self), load(bolt, ballotKey, current))
 	}); err != nil {
 		return nil, err
 	}
+	if format != stableFormat {
+		return nil, fmt.Errorf("it has format %d, which needs a newer raftmq", format)
+	}
 	// On a full disk the old file will do: the node must start, to serve gets.
 	if err := renewBolt(path, func(bolt *raftboltdb.BoltStore) error {
-		return cmp.Or(save(bolt, identityKey, self), save(bolt, ballotKey, current))
+		return cmp.Or(save(bolt, formatKey, format), save(bolt, identityKey, self), save(bolt, ballotKey, current))
 	}); err != nil && !errors.Is(err, syscall.ENOSPC) {
 		return nil, err
 	}

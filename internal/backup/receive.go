@@ -52,6 +52,9 @@ func (r *receiver) receive() (err error) {
 		return err
 	}
 	o := &r.offer
+	if o.Format != streamFormat {
+		return fmt.Errorf("the source sends backups in format %d, and this version of raftmq knows only %d", o.Format, streamFormat)
+	}
 	if !o.continues(r.request) {
 		return r.refusal()
 	}

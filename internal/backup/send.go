@@ -28,6 +28,9 @@ type Request struct {
 	Bodies int
 }
 
+// streamFormat is the version of a source's answer. Gob passes over new fields, so they do not raise it.
+const streamFormat = 1
+
 // offer opens a source's answer, which is a stream of gob values. If the
 // source continues the archive, there follow:
 //
@@ -36,6 +39,7 @@ type Request struct {
 //   - batches of entries, up to Head;
 //   - the Checkpoints.
 type offer struct {
+	Format     int
 	Cluster    string // blank if the source cannot tell
 	Base, Head journal.Link
 	// Common is the source's entry at the archive's end, or Head if that is
@@ -108,7 +112,7 @@ func (s *sender) send(ctx context.Context, request Request, w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	s.out = gob.NewEncoder(w)
+	s.out, o.Format = gob.NewEncoder(w), streamFormat
 	if err := s.out.Encode(o); err != nil || !o.continues(request) {
 		return err
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	historyVariable = "RAFTMQ_HISTORY"
+	historyVariable = "RAFTMQ_MQSC_HISTORY"
 	// maxHistory is how many commands are remembered. The file is cut back to that
 	// many when it has twice as many.
 	maxHistory = 1000

@@ -1,5 +1,5 @@
 // Package snapshot keeps checkpoint files: the state at one log index, without
-// message bodies. docs/storage.md describes the format.
+// message bodies. docs/formats.md describes the format.
 //
 // A crash leaves a checkpoint whole or absent, and no byte of one is handed to a
 // reader before its checksum has been checked.

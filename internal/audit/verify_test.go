@@ -66,7 +66,7 @@ func TestVerifyHoldsTheLiveStateAgainstTheReplay(t *testing.T) {
 }
 
 // tamper changes one byte of an entry's data, and with recompute its record's
-// checksums too, going by docs/storage.md.
+// checksums too, going by docs/formats.md.
 func tamper(t *testing.T, entry journal.Scanned, at int, recompute bool) {
 	const dataSumAt, headerSumAt, dataAt = 36, 72, 76
 	file, err := os.ReadFile(entry.File)

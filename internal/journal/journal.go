@@ -1,5 +1,5 @@
 // Package journal is the Raft log on disk, and with it the audit record and the
-// store of message bodies. docs/storage.md describes the formats.
+// store of message bodies. docs/formats.md describes the formats.
 //
 // An Append that has returned survives a crash. Whatever is read is checked, so
 // damage gives a *CorruptError and never wrong bytes. A SHA-256 chain covers

@@ -55,6 +55,33 @@ func pageNames(t *testing.T) []string {
 	return names
 }
 
+func TestManualLinksResolve(t *testing.T) {
+	link := regexp.MustCompile(`\]\(([^)#:]*)(?:#([^)]*))?\)`)
+	for _, name := range pageNames(t) {
+		for _, match := range link.FindAllStringSubmatch(fence.ReplaceAllString(readPage(t, name), ""), -1) {
+			target, anchor := name, match[2]
+			if match[1] != "" {
+				target = path.Join(path.Dir(name), match[1])
+			}
+			if _, err := fs.Stat(project, target); err != nil {
+				t.Errorf("%s: %v", name, err)
+			} else if anchor != "" && !slices.Contains(anchorsOf(readPage(t, target)), anchor) {
+				t.Errorf("%s: %s has no heading #%s", name, target, anchor)
+			}
+		}
+	}
+}
+
+var heading, notInAnchor = regexp.MustCompile(`(?m)^#+ (.*)`), regexp.MustCompile(`[^\w -]`)
+
+// anchorsOf names a page's headings as GitHub does.
+func anchorsOf(page string) (anchors []string) {
+	for _, match := range heading.FindAllStringSubmatch(fence.ReplaceAllString(page, ""), -1) {
+		anchors = append(anchors, strings.ReplaceAll(notInAnchor.ReplaceAllString(strings.ToLower(match[1]), ""), " ", "-"))
+	}
+	return anchors
+}
+
 func TestManualIsListedInTheReadme(t *testing.T) {
 	_, table, _ := strings.Cut(readPage(t, "README.md"), "\n## Manual\n")
 	for _, name := range pageNames(t) {

@@ -15,6 +15,7 @@ import (
 )
 
 func TestPaymentIsTracedAcrossAKillOfTheLeaderAndRequeued(t *testing.T) {
+	t.Parallel()
 	const payment = "pay 250 EUR, reference PAY-0042\n"
 	l := emptyLab(t)
 	l.mqsc(`DEFINE QLOCAL(ARCHIVE)
@@ -73,6 +74,7 @@ func TestPaymentIsTracedAcrossAKillOfTheLeaderAndRequeued(t *testing.T) {
 }
 
 func TestVerifyNamesADamagedNodeAndRepairsIt(t *testing.T) {
+	t.Parallel()
 	l := newLab(t)
 	l.run("pay 250 EUR\n", "put", "Q")
 	l.run(numbers(1, 10), "put", "Q")

@@ -49,6 +49,7 @@ func restored(t *testing.T, archive string, want backup.Summary, flags ...string
 }
 
 func TestARestoredBackupIsItsSource(t *testing.T) {
+	t.Parallel()
 	l := newLab(t)
 	archive := filepath.Join(t.TempDir(), "archive")
 	const early = 1000
@@ -96,6 +97,7 @@ func (l *lab) quietLeader() int {
 }
 
 func TestAnArchiveOutlivesRetention(t *testing.T) {
+	t.Parallel()
 	l := bareLab(t, localcluster.Options{Nodes: 1, Args: []string{"--history", "32MiB"}})
 	l.mqsc("DEFINE QLOCAL(KEPT)\nDEFINE QLOCAL(CHURN)")
 	const kept = 500

@@ -71,6 +71,7 @@ func joinSites(t *testing.T) (near, far *site, k *link) {
 }
 
 func TestChannelIsExactAcrossKillsAndCuts(t *testing.T) {
+	t.Parallel()
 	near, far, k := joinSites(t)
 	far.killAll()
 	near.awaitShown("CHSTATUS(TO.FAR)", "STATUS", "RETRYING")
@@ -123,6 +124,7 @@ func TestChannelIsExactAcrossKillsAndCuts(t *testing.T) {
 }
 
 func TestRequestAndReplyCrossClusters(t *testing.T) {
+	t.Parallel()
 	near, far, _ := joinSites(t)
 	near.mqsc("DEFINE CHANNEL(TO.NEAR) CHLTYPE(RCVR)")
 	far.mqsc(`DEFINE QLOCAL(NEAR) USAGE(XMITQ)
@@ -155,6 +157,7 @@ func TestRequestAndReplyCrossClusters(t *testing.T) {
 }
 
 func TestClusterQueueSharesLoadByWeight(t *testing.T) {
+	t.Parallel()
 	front, heavy, light := newSite(t, "FRONT"), newSite(t, "HEAVY"), newSite(t, "LIGHT")
 	conname := func(s *site) string { return "CONNAME('" + localcluster.ConnectionName(s.nodes.Addresses()) + "')" }
 	front.mqsc(`ALTER QMGR REPOS(SHOP)

@@ -69,6 +69,7 @@ func (l *lab) startConsumer() *exec.Cmd {
 }
 
 func TestMessagesOfAKilledConsumerReturn(t *testing.T) {
+	t.Parallel()
 	for name, withLeader := range map[string]bool{"alone": false, "with the leader": true} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

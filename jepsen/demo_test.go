@@ -8,6 +8,7 @@ import (
 )
 
 func TestDemoShowsItsPromisesAndCleansUp(t *testing.T) {
+	t.Parallel()
 	scratch := t.TempDir()
 	cmd := exec.CommandContext(limited(t), binary, "demo")
 	cmd.Env = append(os.Environ(), "TMPDIR="+scratch)

@@ -16,6 +16,7 @@ const (
 )
 
 func TestPutAndGetAreExactAcrossLeaderKills(t *testing.T) {
+	t.Parallel()
 	l := newLab(t)
 	putAcrossKills(l)
 	if count := l.counted("Q", getAcrossKills(l, "Q")); count != totalLines {

@@ -68,6 +68,7 @@ func (l *lab) awaitPut(queue, body string) {
 }
 
 func TestADiskFilledByPuts(t *testing.T) {
+	t.Parallel()
 	const diskMiB, bodyBytes = 48, 32 << 10
 	l, _ := smallLab(t, 3, diskMiB)
 	var lines []string
@@ -117,8 +118,10 @@ func (l *lab) occupy(disk string, leave int64) {
 }
 
 func TestADiskFilledByAForeignFile(t *testing.T) {
+	t.Parallel()
 	for _, nodes := range []int{1, 3} {
 		t.Run(fmt.Sprint(nodes, " nodes"), func(t *testing.T) {
+			t.Parallel()
 			const total, early = 3000, 1000
 			l, disks := smallLab(t, nodes, 32)
 			l.run(numbers(1, total), "put", "Q")

@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -27,6 +28,11 @@ func TestMain(m *testing.M) {
 		fmt.Fprintln(os.Stderr, holdWork(servers))
 		os.Exit(1)
 	}
+	// Most tests wait for elections, so more run at once than there may be cores. The
+	// command line can still say otherwise, since it is parsed later.
+	if err := flag.Set("test.parallel", "4"); err != nil {
+		panic(err)
+	}
 	os.Exit(buildAndRun(m))
 }
 
@@ -38,7 +44,7 @@ func buildAndRun(m *testing.M) int {
 	}
 	defer os.RemoveAll(dir)
 	binary = filepath.Join(dir, "raftmq.exe") // Windows needs the suffix, and nothing else minds it
-	if output, err := exec.Command("go", "build", "-buildvcs=false", "-o", binary, "raftmq/cmd/raftmq").CombinedOutput(); err != nil {
+	if output, err := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s", "-o", binary, "raftmq/cmd/raftmq").CombinedOutput(); err != nil {
 		fmt.Fprintf(os.Stderr, "building raftmq: %v\n%s", err, output)
 		return 1
 	}
@@ -158,14 +164,15 @@ func (l *lab) connect() *client.Conn {
 	return conn
 }
 
-// await polls, since the conditions are about other processes.
+// await polls, since the conditions are about other processes. A condition that is
+// costly, as one that runs a command is, is tried less often.
 func (l *lab) await(what string, condition func() bool) {
 	l.Helper()
-	for !condition() {
+	for began := time.Now(); !condition(); began = time.Now() {
 		if l.ctx.Err() != nil {
 			l.Fatalf("gave up waiting for %s", what)
 		}
-		time.Sleep(time.Millisecond)
+		time.Sleep(min(time.Millisecond+time.Since(began), 50*time.Millisecond))
 	}
 }
 

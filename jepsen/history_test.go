@@ -77,6 +77,7 @@ func (l *lab) passThrough(conn *client.Conn, name string, total int64) {
 
 // With RAFTMQ_TEST_FULL=1, 5 GiB passes through a history of 256 MiB.
 func TestOneOldMessageDoesNotPinTheLog(t *testing.T) {
+	t.Parallel()
 	history, through, bound := "16MiB", int64(512<<20), int64(256<<20)
 	full := os.Getenv("RAFTMQ_TEST_FULL") == "1"
 	if full {
@@ -115,6 +116,7 @@ func TestOneOldMessageDoesNotPinTheLog(t *testing.T) {
 
 // With RAFTMQ_TEST_FULL=1, the queue holds a million messages.
 func TestAWipedNodeFetchesADeepQueueWithTheBase(t *testing.T) {
+	t.Parallel()
 	depth := 20_000
 	l := bareLab(t, localcluster.Options{Args: []string{"--history", "4MiB"}})
 	if os.Getenv("RAFTMQ_TEST_FULL") == "1" {

@@ -21,6 +21,7 @@ var example = regexp.MustCompile("(?s)```sh\n(.*?)```\n(?:\n```text\n(.*?)```\n)
 // TestOperationsPage runs the page's examples in one shell, with loopback ports
 // in place of its hosts. No command may fail.
 func TestOperationsPage(t *testing.T) {
+	t.Parallel()
 	// This cluster only lends its ports.
 	l := bareLab(t, localcluster.Options{Nodes: 5})
 	l.killAll()

@@ -74,7 +74,8 @@ func (b *lockedBuffer) count() int {
 // wait until more have gone through. COPY keeps them all, and their number is returned.
 func (l *lab) underLoad(work func(flowing func())) int {
 	l.Helper()
-	const linesATick, tick = 50, 5 * time.Millisecond
+	// The feed waits for get, or a slow machine would be given ever more to do.
+	const linesATick, tick, mostAhead = 50, 10 * time.Millisecond, 2000
 	var got lockedBuffer
 	get := l.command("get", "Q", "--wait", testLimit.String())
 	get.Stdout = &got
@@ -98,6 +99,9 @@ func (l *lab) underLoad(work func(flowing func())) int {
 				fed <- p.stdin.Close()
 				return
 			case <-time.After(tick):
+				if p.written-got.count() >= mostAhead {
+					continue
+				}
 				if err := <-p.feed(linesATick); err != nil {
 					fed <- err
 					return
@@ -139,6 +143,7 @@ func (l *lab) grow(size int, flowing func()) {
 }
 
 func TestOneNodeGrowsToFiveAndShrinksToThreeUnderLoad(t *testing.T) {
+	t.Parallel()
 	l := operatedLab(t, localcluster.Options{Nodes: 1, PeerPort: true})
 	total := l.underLoad(func(flowing func()) {
 		l.grow(3, flowing)
@@ -168,6 +173,7 @@ func TestOneNodeGrowsToFiveAndShrinksToThreeUnderLoad(t *testing.T) {
 }
 
 func TestAWipedNodeRejoinsUnderLoad(t *testing.T) {
+	t.Parallel()
 	l := newLab(t)
 	var wiped int
 	total := l.underLoad(func(flowing func()) {
@@ -183,6 +189,7 @@ func TestAWipedNodeRejoinsUnderLoad(t *testing.T) {
 }
 
 func TestARollingRestartShowsClientsNoError(t *testing.T) {
+	t.Parallel()
 	l := newLab(t)
 	total := l.underLoad(func(flowing func()) {
 		for i := range l.nodes.Len() {
@@ -199,6 +206,7 @@ func TestARollingRestartShowsClientsNoError(t *testing.T) {
 }
 
 func TestRecoveryFromALostQuorum(t *testing.T) {
+	t.Parallel()
 	l := newLab(t)
 	const before, after = 3000, 100
 	l.run(numbers(1, before), "put", "Q")

@@ -11,6 +11,7 @@ import (
 )
 
 func TestKillingAllNodesLosesNothingAndTheLogTellsTheStory(t *testing.T) {
+	t.Parallel()
 	l := newLab(t)
 	start := time.Now()
 	l.mqsc("DEFINE QLOCAL(SMALL) MAXDEPTH(2)")

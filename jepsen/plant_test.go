@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"errors"
+	"os"
 	"slices"
 	"testing"
 	"time"
@@ -28,12 +29,16 @@ var catches = map[string]struct {
 	"local-clock": {"queue", nothing, time.Second, "replicas", "verify failed"},
 }
 
+// It runs alone, since a run names its plant in this process's environment.
 func TestEveryPlantIsCaught(t *testing.T) {
 	for _, plant := range build.Plants() {
 		t.Run(plant, func(t *testing.T) {
 			want, known := catches[plant]
 			if !known {
 				t.Fatal("nothing says how this plant is caught")
+			}
+			if os.Getenv("RAFTMQ_TEST_PLANTS") != "1" {
+				t.Skip("this compiles the broker again, with bugs: set RAFTMQ_TEST_PLANTS=1, as .ci/run does")
 			}
 			for try := range uint64(plantTries) {
 				var progress bytes.Buffer

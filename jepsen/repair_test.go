@@ -30,6 +30,7 @@ func (l *lab) rot(node int, text string) {
 }
 
 func TestNodesThatAreAllDamagedRepairEachOther(t *testing.T) {
+	t.Parallel()
 	const payments = 12
 	l := newLab(t)
 	payment := func(n int) string { return fmt.Sprintf("payment %02d of %d", n, payments) }

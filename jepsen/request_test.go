@@ -10,6 +10,7 @@ import (
 )
 
 func TestRequesterGetsItsReplyAcrossALeaderKill(t *testing.T) {
+	t.Parallel()
 	const rounds = 3
 	l := newLab(t)
 	requester := l.command("request", "Q", "--wait", testLimit.String())

@@ -21,7 +21,14 @@ func TestAShortRunKeepsEveryPromise(t *testing.T) {
 	}
 	var progress bytes.Buffer
 	o := options{seed: 1, duration: 30 * time.Second, round: 15 * time.Second, workloads: []string{everything}, faults: []string{everything}, out: dir}
-	if _, err := run(t.Context(), o, &progress); err != nil {
+	// This is the longest test, so the run does not wait for its turn.
+	ran := make(chan error, 1)
+	go func() {
+		_, err := run(t.Context(), o, &progress)
+		ran <- err
+	}()
+	t.Parallel()
+	if err := <-ran; err != nil {
 		t.Fatalf("%v\n%s", err, &progress)
 	}
 

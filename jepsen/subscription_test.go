@@ -3,6 +3,7 @@ package main
 import "testing"
 
 func TestDurableSubscriptionCollectsAcrossKillsOfTheLeaderAndOfAllNodes(t *testing.T) {
+	t.Parallel()
 	l := newLab(t)
 	l.run("", "sub", "finance/#", "--durable", "books", "--wait", "0")
 	l.run("not finance\n", "pub", "sport/results")

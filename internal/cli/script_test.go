@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"flag"
 	"net"
 	"os"
 	"path/filepath"
@@ -22,6 +23,10 @@ import (
 const patience = time.Minute
 
 func TestMain(m *testing.M) {
+	// More tests run at once than there may be cores, since they mostly wait.
+	if err := flag.Set("test.parallel", "6"); err != nil {
+		panic(err)
+	}
 	run := func() { os.Exit(Main(os.Args)) }
 	programs := map[string]func(){"raftmq": run}
 	for _, ibm := range ibmCommands() {

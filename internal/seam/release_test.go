@@ -16,7 +16,7 @@ func TestOnlyAFaultsBuildKnowsTheVariable(t *testing.T) {
 		want          bool
 	}{{"raftmq", "", false}, {"node", "", false}, {"node", "faults", true}} {
 		path := filepath.Join(t.TempDir(), c.program)
-		if out, err := exec.Command("go", "build", "-tags="+c.tags, "-o", path, "raftmq/cmd/"+c.program).CombinedOutput(); err != nil {
+		if out, err := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s", "-tags="+c.tags, "-o", path, "raftmq/cmd/"+c.program).CombinedOutput(); err != nil {
 			t.Fatalf("%v\n%s", err, out)
 		}
 		binary, err := os.ReadFile(path)

@@ -3,6 +3,7 @@ package amqp_test
 import (
 	"cmp"
 	"context"
+	"flag"
 	"fmt"
 	"net"
 	"os"
@@ -30,6 +31,10 @@ var (
 )
 
 func TestMain(m *testing.M) {
+	// More tests run at once than there may be cores, since they mostly wait.
+	if err := flag.Set("test.parallel", "6"); err != nil {
+		panic(err)
+	}
 	dir, err := os.MkdirTemp("", "amqp")
 	if err == nil {
 		node, err = server.Start(server.Config{Name: "n1", DataDir: dir, Listen: "127.0.0.1:0"})

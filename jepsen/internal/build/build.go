@@ -33,7 +33,7 @@ func Binary(ctx context.Context, dir string, planted bool) (path string, err err
 	if err != nil {
 		return "", err
 	}
-	name, args := "raftmq", []string{"build", "-tags", "faults", "-buildvcs=false"}
+	name, args := "raftmq", []string{"build", "-tags", "faults", "-buildvcs=false", "-ldflags=-s"}
 	if planted {
 		scratch, err := os.MkdirTemp(dir, "overlay-")
 		if err != nil {

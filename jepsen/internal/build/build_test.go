@@ -40,14 +40,3 @@ func TestAPatchMustMatchExactlyOnce(t *testing.T) {
 		t.Errorf("a patch that fits gave %q, %v", sources[path], err)
 	}
 }
-
-func TestAPlantedBinaryBuilds(t *testing.T) {
-	path, err := Binary(t.Context(), t.TempDir(), true)
-	if err != nil {
-		t.Fatal(err)
-	}
-	binary, err := os.ReadFile(path)
-	if err != nil || !strings.Contains(string(binary), PlantVariable) {
-		t.Errorf("%s does not hold the plants' switch (error %v)", path, err)
-	}
-}

@@ -26,7 +26,7 @@ func must(t *testing.T, err error) {
 
 func TestARealCluster(t *testing.T) {
 	ctx, binary := t.Context(), filepath.Join(t.TempDir(), "raftmq")
-	if output, err := exec.CommandContext(ctx, "go", "build", "-o", binary, "raftmq/cmd/raftmq").CombinedOutput(); err != nil {
+	if output, err := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-ldflags=-s", "-o", binary, "raftmq/cmd/raftmq").CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}
 	nodes, err := localcluster.Start(ctx, localcluster.Options{Executable: binary})

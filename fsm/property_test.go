@@ -5,6 +5,7 @@ import (
 	"errors"
 	"flag"
 	"math"
+	"runtime/debug"
 	"slices"
 	"testing"
 	"time"
@@ -30,6 +31,7 @@ func TestMain(m *testing.M) {
 // sensible or not: it does not panic, replay and checkpoint plus replay reach
 // the same state, a frozen view stays as it was, and no message goes missing.
 func TestRandomCommands(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(800)) // much garbage on a tiny heap
 	applied := map[string]int{}
 	rapid.Check(t, func(t *rapid.T) {
 		g := newGenerator(t)

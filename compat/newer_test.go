@@ -22,11 +22,10 @@ import (
 	"raftmq/snapshot"
 )
 
-// These tests make what a far newer release might write, by the layouts in docs/formats.md.
-const (
-	first       version = "testdata/v1"
-	newerFormat         = 99
-)
+const first version = "testdata/v1"
+
+// newerFormat is what these tests put in its files, by the layouts in docs/formats.md.
+const newerFormat = 99
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 

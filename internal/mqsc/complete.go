@@ -71,23 +71,6 @@ func readTyped(text string) (t typed, ok bool) {
 	}
 }
 
-func verbNamed(word string) (verb, bool) {
-	i := slices.IndexFunc(verbs, func(v verb) bool { return v.keyword == word || slices.Contains(v.synonyms, word) })
-	if i < 0 {
-		return verb{}, false
-	}
-	return verbs[i], true
-}
-
-// typeNamed returns the first of the types that have the keyword.
-func typeNamed(word string) (attr.Type, bool) {
-	i := slices.IndexFunc(attr.Types, func(t attr.TypeDef) bool { return t.Keyword == word || slices.Contains(t.Synonyms, word) })
-	if i < 0 {
-		return 0, false
-	}
-	return attr.Types[i].Type, true
-}
-
 // types returns a type for each keyword that can follow the verb.
 func (v verb) types() (types []attr.Type) {
 	for _, def := range attr.Types {
@@ -124,14 +107,6 @@ func (v verb) accepted(t attr.Type) []rule {
 	return slices.DeleteFunc(v.draft(t).rules, func(r rule) bool { return r.ReadOnly })
 }
 
-func ruleNamed(rules []rule, word string) (rule, bool) {
-	i := slices.IndexFunc(rules, func(r rule) bool { return slices.Contains(r.words(), word) })
-	if i < 0 {
-		return rule{}, false
-	}
-	return rules[i], true
-}
-
 // Complete says how the word at the end of text can go on: as a verb, an object
 // type, a keyword, a value, or the name of an object that list finds.
 func Complete(text string, list Lister) Completion {
@@ -155,10 +130,7 @@ func (t typed) candidates(list Lister) []string {
 		if !helping {
 			words = []string{helpWord, "END"}
 		}
-		for _, v := range verbs {
-			words = append(words, v.keyword)
-		}
-		return t.matching(" ", words...)
+		return t.matching(" ", append(words, verbKeywords()...)...)
 	}
 	v, known := verbNamed(given[0].keyword.text)
 	if !known || given[0].bracketed {

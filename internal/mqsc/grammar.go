@@ -1,6 +1,8 @@
 package mqsc
 
 import (
+	"slices"
+
 	"raftmq/commands"
 	"raftmq/internal/attr"
 )
@@ -28,6 +30,30 @@ var verbs = []verb{
 	{"START", []string{"STA"}, commands.KindStart, beginStart},
 	{"STOP", nil, commands.KindStop, beginStop},
 	{"SUSPEND", nil, commands.KindSuspend, beginSuspend},
+}
+
+func verbKeywords() (keywords []string) {
+	for _, v := range verbs {
+		keywords = append(keywords, v.keyword)
+	}
+	return keywords
+}
+
+func verbNamed(word string) (verb, bool) {
+	i := slices.IndexFunc(verbs, func(v verb) bool { return v.keyword == word || slices.Contains(v.synonyms, word) })
+	if i < 0 {
+		return verb{}, false
+	}
+	return verbs[i], true
+}
+
+// typeNamed returns the first of the types that have the keyword.
+func typeNamed(word string) (attr.Type, bool) {
+	i := slices.IndexFunc(attr.Types, func(t attr.TypeDef) bool { return t.Keyword == word || slices.Contains(t.Synonyms, word) })
+	if i < 0 {
+		return 0, false
+	}
+	return attr.Types[i].Type, true
 }
 
 func (v verb) appliesTo(t attr.Type) bool {
@@ -80,6 +106,14 @@ func (r rule) words() []string {
 		return r.Words
 	}
 	return append([]string{r.Keyword}, r.Synonyms...)
+}
+
+func ruleNamed(rules []rule, word string) (rule, bool) {
+	i := slices.IndexFunc(rules, func(r rule) bool { return slices.Contains(r.words(), word) })
+	if i < 0 {
+		return rule{}, false
+	}
+	return rules[i], true
 }
 
 func beginDefine(t attr.Type) draft {

@@ -31,10 +31,7 @@ func Help(text string) (answer string, asked bool) {
 	if !asked || !ok || t.open {
 		return "", false
 	}
-	var keywords []string
-	for _, v := range verbs {
-		keywords = append(keywords, v.keyword)
-	}
+	keywords := verbKeywords()
 	if len(given) == 0 {
 		return wrap("Commands:", keywords) + generalHelp, true
 	}

@@ -110,16 +110,13 @@ func (p *parser) readVerb() *commands.Refusal {
 	if refusal != nil {
 		return refusal
 	}
-	var keywords []string
-	for _, v := range verbs {
-		if v.keyword == first.keyword.text || slices.Contains(v.synonyms, first.keyword.text) {
-			if p.verb = v; first.bracketed {
-				return syntaxError(first.span, "%s needs an object type before the brackets: %s", v.keyword, oneOf(p.typeKeywords()))
-			}
-			return nil
+	if v, known := verbNamed(first.keyword.text); known {
+		if p.verb = v; first.bracketed {
+			return syntaxError(first.span, "%s needs an object type before the brackets: %s", v.keyword, oneOf(p.typeKeywords()))
 		}
-		keywords = append(keywords, v.keyword)
+		return nil
 	}
+	keywords := verbKeywords()
 	if first.keyword.kind == endToken {
 		return syntaxError(first.span, "the command is empty: begin with %s", oneOf(keywords))
 	}
@@ -143,20 +140,18 @@ func (p *parser) readObject() *commands.Refusal {
 		return refusal
 	}
 	word := second.keyword
-	i := slices.IndexFunc(attr.Types, func(t attr.TypeDef) bool {
-		return t.Keyword == word.text || slices.Contains(t.Synonyms, word.text)
-	})
+	t, known := typeNamed(word.text)
 	switch {
 	case word.kind == endToken:
 		return syntaxError(word.span, "%s needs an object type: %s", p.verb.keyword, oneOf(p.typeKeywords()))
 	case word.text == "POLICY":
 		return syntaxError(word.span, "raftmq has no Advanced Message Security, and will not ignore a POLICY: sign and encrypt in the applications, and remove this command")
-	case i < 0:
+	case !known:
 		return syntaxError(word.span, "%s is not an object type that raftmq can %s: %s", p.written(word.span), p.verb.keyword, advise(word.text, p.typeKeywords()))
-	case !p.verb.appliesTo(attr.Types[i].Type):
-		return syntaxError(word.span, "%s does not apply to %s: use %s", p.verb.keyword, attr.Types[i].Keyword, oneOf(p.typeKeywords()))
+	case !p.verb.appliesTo(t):
+		return syntaxError(word.span, "%s does not apply to %s: use %s", p.verb.keyword, t, oneOf(p.typeKeywords()))
 	}
-	p.typ = attr.Types[i].Type
+	p.typ = t
 	name, refusal := p.name(second)
 	if refusal == nil {
 		refusal = p.chooseView()
@@ -211,11 +206,10 @@ func (p *parser) apply(r rule, given parameter) *commands.Refusal {
 
 // rule finds the rule for a parameter, which may be used only once.
 func (p *parser) rule(given parameter) (rule, *commands.Refusal) {
-	i := slices.IndexFunc(p.rules, func(r rule) bool { return slices.Contains(r.words(), given.keyword.text) })
-	if i < 0 {
+	r, known := ruleNamed(p.rules, given.keyword.text)
+	if !known {
 		return rule{}, p.unknownKeyword(given.keyword)
 	}
-	r := p.rules[i]
 	if r.ReadOnly {
 		return r, syntaxError(given.keyword.span, "%s is read-only: DISPLAY shows it, and %s cannot set it", r.Keyword, p.verb.keyword)
 	}
@@ -228,10 +222,8 @@ func (p *parser) rule(given parameter) (rule, *commands.Refusal) {
 
 func (p *parser) unknownKeyword(word token) *commands.Refusal {
 	problem := fmt.Sprintf("%s is not a keyword that raftmq has for %s", p.written(word.span), p.title())
-	for _, other := range verbs {
-		if word.text == other.keyword || slices.Contains(other.synonyms, word.text) {
-			return syntaxError(word.span, "%s: start each command on a new line, and do not end the line before it with + or -", problem)
-		}
+	if _, isVerb := verbNamed(word.text); isVerb {
+		return syntaxError(word.span, "%s: start each command on a new line, and do not end the line before it with + or -", problem)
 	}
 	var keywords []string
 	for _, r := range p.rules {

@@ -73,27 +73,6 @@ func beginRefresh(t attr.Type) draft {
 	return d
 }
 
-// list reads the items of an attr.List.
-func (p *parser) list(r rule, given parameter) (attr.Value, *commands.Refusal) {
-	var items []string
-	for _, value := range given.values {
-		for item := range strings.SplitSeq(value.text, ",") {
-			item = strings.Trim(item, " ")
-			if err := r.CheckForm(item); err != nil {
-				return attr.Value{}, refuse(mq.AttributeValueError, value.span, "%s is not valid in %s: %v", p.written(value.span), r.Keyword, err)
-			}
-			if item != "" {
-				items = append(items, item)
-			}
-		}
-	}
-	value := attr.Word(strings.Join(items, ","))
-	if !r.Allows(value) {
-		return value, p.badValue(mq.AttributeValueError, r, given)
-	}
-	return value, nil
-}
-
 // noteSetting warns of a setting that does not do what it seems to.
 func (p *parser) noteSetting(setting attr.Setting, given parameter) {
 	if slices.Contains(laxSettings, setting) {

@@ -101,6 +101,27 @@ func (p *parser) flag(r rule, given parameter) (attr.Value, *commands.Refusal) {
 	return attr.Value{}, syntaxError(given.span, "%s takes no value in %s: write %s alone", given.keyword.text, p.title(), oneOf(r.words()))
 }
 
+// list reads the items of an attr.List.
+func (p *parser) list(r rule, given parameter) (attr.Value, *commands.Refusal) {
+	var items []string
+	for _, value := range given.values {
+		for item := range strings.SplitSeq(value.text, ",") {
+			item = strings.Trim(item, " ")
+			if err := r.CheckForm(item); err != nil {
+				return attr.Value{}, refuse(mq.AttributeValueError, value.span, "%s is not valid in %s: %v", p.written(value.span), r.Keyword, err)
+			}
+			if item != "" {
+				items = append(items, item)
+			}
+		}
+	}
+	value := attr.Word(strings.Join(items, ","))
+	if !r.Allows(value) {
+		return value, p.badValue(mq.AttributeValueError, r, given)
+	}
+	return value, nil
+}
+
 func (p *parser) notOneValue(r rule, given parameter) *commands.Refusal {
 	written := p.written(given.span)
 	switch {

@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"strings"
 
+	"raftmq/internal/bindings"
 	"raftmq/mq"
 )
 
@@ -25,7 +26,7 @@ func (d Dialer) GuardPassword(addresses ...string) error {
 }
 
 func onThisHost(address string) bool {
-	if strings.HasPrefix(address, "unix:") {
+	if strings.HasPrefix(address, bindings.Scheme) {
 		return true
 	}
 	host, _, _ := net.SplitHostPort(address) // blank for a malformed one

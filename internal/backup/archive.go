@@ -87,7 +87,7 @@ func lockArchive(dir string) (*archive, error) {
 			return nil, fmt.Errorf("%s is neither empty nor an archive: it holds %q, and no %s; name a new folder", dir, name, labelFile)
 		}
 	}
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	if err := seam.MakeDir(dir, 0o700); err != nil {
 		return nil, err
 	}
 	a.lock = flock.New(a.path(lockFile))

@@ -25,7 +25,8 @@ type RestoreOptions struct {
 
 // Restore fills an empty data directory from an archive, replays all of it as a
 // check, and makes it the only voter of a new cluster, whose id it returns. After
-// an error the directory is empty again; after a crash no node will start on it.
+// an error in the copy or the check the directory is empty again, and after a crash
+// in them no node will start on it. An error from cluster.Reform leaves the copy.
 func Restore(ctx context.Context, opts RestoreOptions, progress func(Progress)) (_ Summary, clusterID string, err error) {
 	if name, err := firstOccupant(opts.DataDir); err != nil {
 		return Summary{}, "", err

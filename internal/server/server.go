@@ -89,7 +89,7 @@ func Start(config Config) (*Server, error) {
 	}
 	node, err := cluster.Start(cluster.Config{
 		Name: config.Name, DataDir: config.DataDir, Peers: config.Peers, TLS: settings(certificates.peer, (*pki.Credentials).Peer),
-		ClientAddress: listener.Addr().String(), QueueManagers: config.QueueManagers,
+		ClientAddress: advertised(config.Listen, listener.Addr()), QueueManagers: config.QueueManagers,
 		History: config.History, MinFree: config.MinFree, MemoryLimit: config.MemoryLimit, Logger: config.Logger,
 	})
 	if err != nil {

@@ -97,18 +97,18 @@ func (r *rig) drain(ctx context.Context) (time.Duration, error) {
 	if _, err := conn.MQSC(ctx, "START CHANNEL(TO.FAR)"); err != nil {
 		return 0, err
 	}
-	for waiting, moved := "", start; ; {
-		shown, err := conn.MQSC(ctx, "DISPLAY QLOCAL(FAR) CURDEPTH")
+	for waiting, moved := 0, start; ; {
+		depth, err := depthOf(ctx, conn, "FAR")
 		if err != nil {
 			return 0, err
 		}
-		switch depth := shown.Objects[0].Get("CURDEPTH"); {
-		case depth == "0":
+		switch {
+		case depth == 0:
 			return time.Since(start), nil
 		case depth != waiting:
 			waiting, moved = depth, time.Now()
 		case time.Since(moved) > drainStall:
-			return 0, fmt.Errorf("the channel has moved nothing for %v, and %s messages wait", drainStall, depth)
+			return 0, fmt.Errorf("the channel has moved nothing for %v, and %d messages wait", drainStall, depth)
 		}
 		if err := sleep(ctx, drainPoll); err != nil {
 			return 0, err

@@ -5,9 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"io/fs"
 	"os/exec"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -126,11 +124,11 @@ func FillAndRestart(ctx context.Context, nodes Nodes, queue Queue, messages, siz
 		return result, err
 	}
 	for i := range nodes.Len() {
-		disk, err := folderBytes(nodes.DataDir(i))
+		files, err := listFiles(nodes.DataDir(i))
 		if err != nil {
 			return result, err
 		}
-		result.DiskBytes = max(result.DiskBytes, disk)
+		result.DiskBytes = max(result.DiskBytes, files.bytes())
 	}
 	restarted, err := restartAll(ctx, nodes, queue, leader)
 	if err != nil {
@@ -250,14 +248,4 @@ func residentBytes(ctx context.Context, nodes Nodes) ([]int64, error) {
 		sizes[i] <<= 10
 	}
 	return sizes, nil
-}
-
-func folderBytes(dir string) (total int64, err error) {
-	err = filepath.Walk(dir, func(_ string, info fs.FileInfo, err error) error {
-		if err == nil && !info.IsDir() {
-			total += info.Size()
-		}
-		return err
-	})
-	return total, err
 }

@@ -10,7 +10,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"raftmq/client"
-	"raftmq/internal/localcluster"
 	"raftmq/mq"
 )
 
@@ -34,11 +33,10 @@ type rates struct {
 // the checkpoints. On the deep queue the gets take the oldest, from disk.
 func (r *rig) besideAnEmptyQueue(ctx context.Context, size int) (empty, deep rates, err error) {
 	other := &rig{Options: r.Options, queue: r.queue}
-	if other.nodes, err = localcluster.Start(ctx, localcluster.Options{Executable: r.Executable}); err != nil {
+	if err := other.startNodes(ctx); err != nil {
 		return empty, deep, err
 	}
 	defer func() { err = errors.Join(err, other.nodes.Close()) }()
-	other.Servers = other.nodes.Servers()
 	if err := other.mqsc(ctx, defineQueue); err != nil {
 		return empty, deep, err
 	}

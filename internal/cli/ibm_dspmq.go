@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"os"
 	"slices"
 	"strings"
 
@@ -33,28 +32,24 @@ type dspmqOptions struct {
 
 func dspmqCommand() *cobra.Command {
 	var o dspmqOptions
-	fail := func(code int, err error) error {
-		fmt.Fprintf(os.Stderr, "dspmq: %v\n", err)
-		return exitError{code}
-	}
 	cmd := &cobra.Command{
 		Use:     "dspmq",
 		Short:   "Show the queue managers and whether they are running",
 		Example: "  raftmq dspmq\n  raftmq dspmq -m QM1 -o nativeha -x",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := o.check(cmd, args); err != nil {
-				return fail(exitBadArgument, err)
+				return exitWith(cmd, exitBadArgument, err)
 			}
 			if err := o.show(cmd.Context()); errors.Is(err, mq.QueueManagerNameError) {
 				fmt.Println("AMQ7048E: The queue manager name is either not valid or not known.")
-				return fail(exitUnknownQMgr, err)
+				return exitWith(cmd, exitUnknownQMgr, err)
 			} else if err != nil {
-				return fail(exitUnavailable, err)
+				return exitWith(cmd, exitUnavailable, err)
 			}
 			return nil
 		},
 	}
-	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return fail(exitBadArgument, usageError(cmd, err)) })
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return exitWith(cmd, exitBadArgument, usageError(cmd, err)) })
 	o.registerServer(cmd)
 	flags := cmd.Flags()
 	flags.StringVarP(&o.qmgr, "qmgr", "m", "", "only the queue manager of this `name`")
@@ -74,12 +69,12 @@ func (o *dspmqOptions) check(cmd *cobra.Command, args []string) error {
 }
 
 func (o *dspmqOptions) show(ctx context.Context) error {
-	seen, err := o.survey(ctx, o.timeout, func(v view) bool { return v.Leader != "" })
+	status, err := o.askStatus(ctx, o.timeout)
 	if err != nil {
 		return err
 	}
-	_, err = fmt.Print(o.listing(seen.Status))
-	return errors.Join(o.judge(seen.Status), err)
+	_, err = fmt.Print(o.listing(status))
+	return errors.Join(o.judge(status), err)
 }
 
 func (o *dspmqOptions) listing(status cluster.Status) string {

@@ -74,7 +74,7 @@ func dspmqautCommand() *cobra.Command {
 		Example: "  raftmq dspmqaut -m QM1 -t queue -n APP.ORDERS -p alice",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := exactArgs()(cmd, args); err != nil {
-				return authorityFailure(cmd, exitBadArgument, err)
+				return exitWith(cmd, exitBadArgument, err)
 			}
 			if len(o.principals)+len(o.groups) > 1 {
 				return cmd.FlagErrorFunc()(cmd, errors.New("give one -p or one -g"))
@@ -90,7 +90,7 @@ func dspmqautCommand() *cobra.Command {
 
 func (o *authorityOptions) complete(cmd *cobra.Command) *cobra.Command {
 	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return authorityFailure(cmd, exitBadArgument, usageError(cmd, err))
+		return exitWith(cmd, exitBadArgument, usageError(cmd, err))
 	})
 	o.registerServer(cmd)
 	o.registerTimeout(cmd)
@@ -191,16 +191,16 @@ func mqscList(keyword string, values []string) string {
 // run sends the command, and prints what report makes of its result.
 func (o *authorityOptions) run(cmd *cobra.Command, text string, report func(qmgr string, result *client.Result) string) error {
 	if _, refusal := mqsc.Parse(text); refusal != nil {
-		return authorityFailure(cmd, exitBadArgument, errors.New(refusal.Text))
+		return exitWith(cmd, exitBadArgument, errors.New(refusal.Text))
 	}
 	conn, err := o.connect(cmd.Context(), programName(cmd))
 	if err != nil {
-		return authorityFailure(cmd, authorityExitCode(err), err)
+		return exitWith(cmd, authorityExitCode(err), err)
 	}
 	defer conn.Close() // the command has been answered by then
 	result, err := conn.MQSC(cmd.Context(), text)
 	if err != nil {
-		return authorityFailure(cmd, authorityExitCode(err), err)
+		return exitWith(cmd, authorityExitCode(err), err)
 	}
 	for note := range strings.Lines(result.Note) {
 		fmt.Fprintf(os.Stderr, "%s: %s\n", programName(cmd), printable(strings.TrimSuffix(note, "\n")))
@@ -238,9 +238,4 @@ func authorityExitCode(err error) int {
 		return exitUnknownObject
 	}
 	return exitUnavailable
-}
-
-func authorityFailure(cmd *cobra.Command, code int, err error) error {
-	fmt.Fprintf(os.Stderr, "%s: %v\n", programName(cmd), err)
-	return exitError{code}
 }

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"iter"
 
@@ -15,7 +16,7 @@ import (
 
 var errTooLong = &mq.Error{
 	Reason: mq.MessageTooBigForQueueManager,
-	Detail: "the message is longer than 104857600 bytes, which is the most that MAXMSGL allows",
+	Detail: fmt.Sprintf("the message is longer than %d bytes, which is the most that MAXMSGL allows", mq.MaxMessageBytes),
 }
 
 // messageLines yields each line of input, without its LF or CRLF, as soon as it

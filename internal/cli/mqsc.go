@@ -91,10 +91,7 @@ have 50,000 commands and 32 MiB.`,
 	return cmd
 }
 
-func couldNotRun(cmd *cobra.Command, err error) error {
-	fmt.Fprintf(os.Stderr, "%s: %v\n", programName(cmd), err)
-	return exitError{exitCouldNotRun}
-}
+func couldNotRun(cmd *cobra.Command, err error) error { return exitWith(cmd, exitCouldNotRun, err) }
 
 func (o *mqscOptions) takeArguments(cmd *cobra.Command, args []string) error {
 	switch {

@@ -28,7 +28,7 @@ const (
 
 // wantsPrompt reports whether a person is typing commands to be run one by one.
 func wantsPrompt(cmd *cobra.Command) bool {
-	return !slices.ContainsFunc([]string{"file", "json", "verify", "check", "plan", "atomic"}, cmd.Flags().Changed) &&
+	return !slices.ContainsFunc([]string{"file", "json", "check", "plan", "atomic"}, cmd.Flags().Changed) &&
 		term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stdout.Fd())) && os.Getenv("TERM") != "dumb"
 }
 

@@ -20,6 +20,12 @@ type exitError struct{ code int }
 
 func (e exitError) Error() string { return fmt.Sprintf("exit status %d", e.code) }
 
+// exitWith gives the cause on stderr, and ends the program with that code.
+func exitWith(cmd *cobra.Command, code int, err error) error {
+	fmt.Fprintf(os.Stderr, "%s: %v\n", programName(cmd), err)
+	return exitError{code}
+}
+
 // Main runs a command line and returns its exit code. When args[0] is the name
 // of one of IBM's programs, such as runmqsc, it runs that program.
 func Main(args []string) int {

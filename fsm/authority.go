@@ -87,13 +87,14 @@ func (gs grants) delete(g grant) {
 func (gs grants) dropProfile(class attr.Class, name string) {
 	var doomed []grant
 	gs.byProfile.Ascend(grant{profile: name, class: class}, func(g grant) bool {
+		if g.profile != name || g.class != class {
+			return false
+		}
 		doomed = append(doomed, g)
-		return g.profile == name && g.class == class
+		return true
 	})
 	for _, g := range doomed {
-		if g.profile == name && g.class == class {
-			gs.delete(g)
-		}
+		gs.delete(g)
 	}
 }
 

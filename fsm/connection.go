@@ -49,7 +49,7 @@ func (m *Machine) addConnection(c *connection) {
 	c.count(1)
 }
 
-// sortedKeys is the only way in which the rules walk a map.
+// sortedKeys is how the rules walk a map wherever the order could matter.
 func sortedKeys[K cmp.Ordered, V any](m map[K]V) []K { return slices.Sorted(maps.Keys(m)) }
 
 // Connections returns them all, for a new leader to watch.

@@ -184,6 +184,7 @@ func (m *Machine) dropQMgr(qm *qmgr) {
 			m.dropQueue(q)
 		}
 	}
+	m.forgetOffered(qm)
 	m.qmgrs = slices.DeleteFunc(m.qmgrs, func(other *qmgr) bool { return other == qm })
 	m.notices = slices.DeleteFunc(m.notices, func(n notice) bool { return n.qmgr == qm })
 	m.readvertise()

@@ -2,6 +2,7 @@ package fsm
 
 import (
 	"slices"
+	"strings"
 
 	"raftmq/commands"
 	"raftmq/internal/pack"
@@ -16,7 +17,7 @@ const (
 
 // offered is what is remembered of a named script. It is replaced, never changed.
 type offered struct {
-	key     string // the queue manager and the name
+	key     string // see offeredKey
 	version string // the last that was run
 	result  commands.ScriptResult
 	holders []holding
@@ -35,6 +36,18 @@ func (o *offered) fields(c *pack.Codec) {
 	})
 }
 
+func offeredKey(qm *qmgr, name string) string { return qm.name + " " + name }
+
+// forgetOffered keeps a later queue manager of that name from passing for one that
+// has had its scripts.
+func (m *Machine) forgetOffered(qm *qmgr) {
+	for _, key := range m.offered.Keys() {
+		if strings.HasPrefix(key, offeredKey(qm, "")) {
+			m.offered.Delete(key)
+		}
+	}
+}
+
 // offerScript runs a version when it is a change for the cluster and for its holder
 // too. So a node that restarts with the old file does not undo a rolling change,
 // while going back to the old file on purpose does.
@@ -42,7 +55,7 @@ func (m *Machine) offerScript(c *connection, cmd *commands.OfferScript, answer *
 	d, incomplete := m.draftOf(c, cmd.Count)
 	delete(m.drafts, c.id)
 	m.outcome.Object = cmd.Name
-	next := offered{key: c.qmgr.name + " " + cmd.Name}
+	next := offered{key: offeredKey(c.qmgr, cmd.Name)}
 	if known, ok := m.offered.Get(next.key); ok {
 		next = *known
 	} else if m.offered.Len() >= maxOffered {

@@ -11,10 +11,10 @@ import (
 	"slices"
 )
 
-// A section is a tag, a version, a length and a checksum, and then its payload.
 // Format is the version of the checkpoints that this build writes. Each section carries it.
 const Format = 1
 
+// A section is a tag, a version, a length and a checksum, and then its payload.
 // Tags are never reused.
 const (
 	tagMeta  = 1

@@ -62,7 +62,7 @@ from it. After Ctrl-C or a failure, the same command goes on from where it stopp
 	}
 	flags.registerServer(cmd)
 	cmd.Flags().StringVar(&data, "data", "", "read this data `folder`, and ask no node")
-	cmd.Flags().DurationVar(&flags.timeout, "timeout", defaultTimeout, "give up when no node has answered for this long")
+	cmd.Flags().Var(newTimeoutValue(&flags.timeout, defaultTimeout), "timeout", "give up when no node has answered for this long")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print a JSON object")
 	cmd.MarkFlagsMutuallyExclusive("data", "server")
 	return cmd

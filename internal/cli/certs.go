@@ -37,7 +37,9 @@ running node, and never overwrites anything.`,
 		Example: `  raftmq certs init certs n1=host1 n2=host2 n3=host3
   raftmq certs user certs alice`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return usageError(cmd, errors.New("init, node or user is missing"))
+		},
 	}
 	cmd.AddCommand(certsInitCommand(), certsNodeCommand(), certsUserCommand())
 	return cmd

@@ -44,7 +44,7 @@ func (o *clientFlags) registerConnection(cmd *cobra.Command) {
 }
 
 func (o *clientFlags) registerTimeout(cmd *cobra.Command) {
-	cmd.Flags().DurationVar(&o.timeout, "timeout", defaultTimeout, "give up after this long without a leader")
+	cmd.Flags().Var(newTimeoutValue(&o.timeout, defaultTimeout), "timeout", "give up after this long without a leader")
 }
 
 func (o *clientFlags) registerServer(cmd *cobra.Command) {
@@ -89,12 +89,7 @@ func (o *clientFlags) call(ctx context.Context, address, name string, args any, 
 }
 
 // patience is how long to go without a leader.
-func (o *clientFlags) patience() (time.Duration, error) {
-	if o.timeout < 0 {
-		return 0, fmt.Errorf("--timeout %v is negative", o.timeout)
-	}
-	return cmp.Or(o.timeout, defaultTimeout), nil
-}
+func (o *clientFlags) patience() time.Duration { return cmp.Or(o.timeout, defaultTimeout) }
 
 // connect returns a connection under the application name app. Now and later,
 // it says on stderr when it has waited 2 s for a leader, and fails its calls
@@ -108,10 +103,7 @@ func (o *clientFlags) connect(ctx context.Context, app string) (*client.Conn, er
 }
 
 func (o *clientFlags) connectTo(ctx context.Context, t target, app string) (*client.Conn, error) {
-	timeout, err := o.patience()
-	if err != nil {
-		return nil, err
-	}
+	timeout := o.patience()
 	opts := []client.ConnectOption{
 		client.WithUser(t.Login.User),
 		client.WithPassword(t.Login.Password),

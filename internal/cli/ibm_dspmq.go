@@ -55,7 +55,7 @@ func dspmqCommand() *cobra.Command {
 	flags.StringVarP(&o.qmgr, "qmgr", "m", "", "only the queue manager of this `name`")
 	flags.StringSliceVarP(&o.views, "show", "o", []string{"status"}, "the `fields` to show: "+strings.Join(dspmqViews, ", "))
 	flags.BoolVarP(&o.instances, "instances", "x", false, "add a line for each node")
-	flags.DurationVar(&o.timeout, "timeout", statusTimeout, "how long a node has to answer")
+	flags.Var(newTimeoutValue(&o.timeout, statusTimeout), "timeout", "how long a node has to answer")
 	return cmd
 }
 

@@ -121,12 +121,9 @@ func (o *clientFlags) change(cmd *cobra.Command, name, done string, do func(*cli
 
 // queueManagers returns their names as the leader has them, the default first.
 func (o *clientFlags) queueManagers(cmd *cobra.Command) ([]string, error) {
-	timeout, err := o.patience()
-	if err != nil {
-		return nil, err
-	}
+	timeout := o.patience()
 	var status cluster.Status
-	err = persist(cmd, timeout, func() (err error) {
+	err := persist(cmd, timeout, func() (err error) {
 		if status, err = o.askStatus(cmd.Context(), min(timeout, statusTimeout)); err != nil {
 			return err
 		}

@@ -43,7 +43,7 @@ func statusCommand() *cobra.Command {
 	flags.StringVar(&o.qmgr, "qmgr", "", "fail unless the cluster has a queue manager of this `name`")
 	flags.DurationVar(&o.wait, "wait", 0, "wait this long for a leader, such as 10s")
 	flags.BoolVar(&o.inSync, "in-sync", false, "fail, or go on waiting, unless every member votes and is in sync")
-	flags.DurationVar(&o.timeout, "timeout", statusTimeout, "how long a node has to answer")
+	flags.Var(newTimeoutValue(&o.timeout, statusTimeout), "timeout", "how long a node has to answer")
 	flags.BoolVar(&o.json, "json", false, "print a JSON object for each node")
 	return cmd
 }

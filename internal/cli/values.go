@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"raftmq/internal/forms"
 	"raftmq/mq"
@@ -37,6 +38,24 @@ func (v textValue) Set(text string) error {
 	}
 	*v.text = text
 	return nil
+}
+
+// timeoutValue is a flag that holds a time limit.
+type timeoutValue struct{ limit *time.Duration }
+
+func newTimeoutValue(limit *time.Duration, usual time.Duration) timeoutValue {
+	*limit = usual
+	return timeoutValue{limit}
+}
+
+func (timeoutValue) Type() string     { return "duration" }
+func (v timeoutValue) String() string { return v.limit.String() }
+
+func (v timeoutValue) Set(text string) (err error) {
+	if *v.limit, err = time.ParseDuration(text); err == nil && *v.limit <= 0 {
+		return errors.New("it must be more than zero, such as 30s")
+	}
+	return err
 }
 
 // propertyValue is a flag that adds a property each time it is given.

@@ -37,7 +37,7 @@ export function pager(summary, actions) {
  * listing returns {element, refresh} for one of a queue manager's live lists. filters are
  * further controls, each named after its parameter. none is shown for an empty list.
  */
-export function listing({params, qmgr, signal}, {route, columns, filters = [], sort = 'name', none}) {
+export function listing({params, qmgr, signal}, {route, columns, filters = [], sort = 'name', hasSystem = true, none}) {
   const view = {search: params.search, system: params.system, sort: params.sort, order: params.order, offset: Math.max(0, parseInt(params.offset, 10)) || 0};
   for (const {name} of filters) view[name] = params[name];
   const sorted = () => {
@@ -99,7 +99,7 @@ export function listing({params, qmgr, signal}, {route, columns, filters = [], s
     h('div.filters', {role: 'search', oninput},
       input('search', {type: 'search', value: view.search, placeholder: `Search ${route}`, 'aria-label': `Search ${route}`}),
       filters,
-      h('label.check', input('system', {type: 'checkbox', checked: Boolean(view.system)}), 'Show idle SYSTEM objects')),
+      hasSystem && h('label.check', input('system', {type: 'checkbox', checked: Boolean(view.system)}), 'Show idle SYSTEM objects')),
     body);
   return {element, refresh};
 }

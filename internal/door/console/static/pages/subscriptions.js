@@ -34,6 +34,7 @@ function columns(qmgr) {
 
 export function subscriptions(context) {
   const {element} = listing(context, {
+    hasSystem: false,
     route: 'subscriptions',
     columns: columns(context.qmgr),
     sort: 'backlog',

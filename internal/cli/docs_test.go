@@ -110,6 +110,8 @@ func runPage(t *testing.T, name string, showsAll bool) string {
 	defer func() { succeed(t, node.Stop()) }()
 	_, port, err := net.SplitHostPort(node.Address())
 	succeed(t, err)
+	// A page may begin with a command that does not wait for a leader.
+	runExample(t, dir, "raftmq status --wait 60s --in-sync", node.Address())
 
 	local := strings.NewReplacer("new-host:1414", node.Address(), "1414", port, "--at '2026-03-01 14:30:00'", "--at now")
 	page := local.Replace(readPage(t, "docs/"+name+".md"))

@@ -36,6 +36,11 @@ type change struct {
 	Asker *asker             `json:"asker,omitempty"`
 	Call  *commands.Called   `json:"call,omitempty"`
 	Token *commands.SetToken `json:"token,omitempty"`
+	// WasMember says that the asker knew Peer as a member when it began, and Again
+	// that it may have asked before. Together they tell a removal whose answer was
+	// lost from that of a stranger.
+	WasMember bool `json:"was_member,omitempty"`
+	Again     bool `json:"again,omitempty"`
 }
 
 func (n *Node) askLeader(ctx context.Context, asked change) error {
@@ -51,7 +56,7 @@ func (n *Node) askLeader(ctx context.Context, asked change) error {
 		if !errors.Is(err, ErrNoLeader) {
 			return err
 		}
-		if !chans.Sleep(ctx, failoverStep) {
+		if asked.Again = true; !chans.Sleep(ctx, failoverStep) {
 			return fmt.Errorf("no leader took the request: %w", err)
 		}
 	}
@@ -101,7 +106,7 @@ func (n *Node) change(asked change) error {
 	case addMember:
 		return n.add(ctx, c, asked.Peer)
 	case removeMember:
-		return n.remove(ctx, c, asked.Peer.Name)
+		return n.remove(ctx, c, asked)
 	case transferLead:
 		return n.transfer(ctx, c, asked.Peer.Name)
 	default:

@@ -25,7 +25,8 @@ func (n *Node) AddMember(ctx context.Context, peer Peer) error {
 // RemoveMember removes a member, which need not be running. It refuses if those
 // that are left would have no quorum. The removed node stops, and says why.
 func (n *Node) RemoveMember(ctx context.Context, name string) error {
-	return n.askLeader(ctx, change{Kind: removeMember, Peer: Peer{Name: name}})
+	c := n.consensus.Load()
+	return n.askLeader(ctx, change{Kind: removeMember, Peer: Peer{Name: name}, WasMember: c != nil && len(c.roster().named(name)) > 0})
 }
 
 // TransferLeadership returns once the named member leads. With no name the
@@ -96,11 +97,13 @@ func (n *Node) publishOwnAddress(ctx context.Context, c *consensus) error {
 	return nil
 }
 
-func (n *Node) remove(ctx context.Context, c *consensus, name string) error {
-	members := c.roster()
+func (n *Node) remove(ctx context.Context, c *consensus, asked change) error {
+	members, name := c.roster(), asked.Peer.Name
 	leaving := members.named(name)
 	staying := slices.DeleteFunc(members.voters(), func(m member) bool { return m.ID.name() == name })
 	switch {
+	case len(leaving) == 0 && asked.WasMember && asked.Again:
+		return reconfigure(ctx, c.Barrier(0)) // the roster shows a change before it is committed
 	case len(leaving) == 0:
 		return fmt.Errorf("%.64q is not a member", name)
 	case len(staying) == 0:

@@ -108,6 +108,11 @@ func TestGrowAndShrink(t *testing.T) {
 	wantError(t, <-c.nodes[0].Failed(), "has been removed")
 	c.stop(0)
 	c.awaitVoters("n2", "n3")
+	// A removal whose answer was lost has succeeded, and a stranger's has not.
+	again := change{Kind: removeMember, Peer: Peer{Name: "n1"}, Again: true}
+	wantError(t, c.nodes[1].askLeader(ctx, again), "not a member")
+	again.WasMember = true
+	must(t, c.nodes[1].askLeader(ctx, again))
 	k.wantQueue("from one", "from three", "without n1")
 }
 

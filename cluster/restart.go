@@ -2,10 +2,15 @@ package cluster
 
 import (
 	"context"
+	"time"
 
 	"raftmq/commands"
 	"raftmq/internal/chans"
 )
+
+// witnessTimeout is how long a node has to say that it stayed up. It is generous,
+// since a busy one that is taken for down costs messages.
+const witnessTimeout = 2 * time.Second
 
 func (n *Node) sawLeader(term uint64) { n.firstTerm.CompareAndSwap(0, term) }
 
@@ -35,7 +40,7 @@ func (n *Node) recordRestart(ctx context.Context, c *consensus, term uint64, clo
 func (n *Node) countFresh(ctx context.Context, term uint64) (fresh int, witnessed bool) {
 	self := n.dir.stable.identity()
 	fresh = 1
-	for f := range n.survey(ctx, surveyTimeout) {
+	for f := range n.survey(ctx, witnessTimeout) {
 		if !f.inCluster(self) {
 			continue
 		}

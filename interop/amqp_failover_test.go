@@ -121,7 +121,6 @@ func TestRheaReconnectsWhenItsNodeDies(t *testing.T) {
 	node := need(t, rhea)
 	leader, _ := settle(t)
 	finish := runUntilReady(t, command(t, node, "testdata/amqp/rhea_reconnect.js", strconv.Itoa(leader)))
-	killLeader(t, leader, func() {})
-	t.Parallel() // the old connection's lease has to run out
-	finish()
+	// Not in parallel: rhea has reconnected, and would be hit by the next test's kill.
+	killLeader(t, leader, finish)
 }

@@ -14,6 +14,8 @@ import (
 	"raftmq/jepsen/internal/history"
 )
 
+// It does not run in parallel: beside the other tests' clusters, two cores leave even
+// a cluster without faults unable to keep a leader.
 func TestAShortRunKeepsEveryPromise(t *testing.T) {
 	dir, err := os.MkdirTemp("", "raftmq-jepsen-") // it stays if the test fails
 	if err != nil {
@@ -21,14 +23,7 @@ func TestAShortRunKeepsEveryPromise(t *testing.T) {
 	}
 	var progress bytes.Buffer
 	o := options{seed: 1, duration: 30 * time.Second, round: 15 * time.Second, workloads: []string{everything}, faults: []string{everything}, out: dir}
-	// This is the longest test, so the run does not wait for its turn.
-	ran := make(chan error, 1)
-	go func() {
-		_, err := run(t.Context(), o, &progress)
-		ran <- err
-	}()
-	t.Parallel()
-	if err := <-ran; err != nil {
+	if _, err := run(t.Context(), o, &progress); err != nil {
 		t.Fatalf("%v\n%s", err, &progress)
 	}
 

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"raftmq/commands"
 	"raftmq/internal/chans"
 	"raftmq/internal/wire"
 	"raftmq/mq"
@@ -180,7 +181,9 @@ func (l *link) watch() *wire.Socket {
 			}
 			return nil
 		case socket := <-found:
-			if socket != nil {
+			if socket != nil && pulse.silence < suspectAfter && l.conn.mayBeEnding() {
+				socket.Conn.Close() // the present one answers, so the move can wait
+			} else if socket != nil {
 				l.drop(errors.New("the connection is moving to another node"))
 				return socket
 			}
@@ -204,6 +207,19 @@ func (l *link) watch() *wire.Socket {
 			}
 		}
 	}
+}
+
+// mayBeEnding reports whether a call is under way that may end the connection. Its
+// answer can come only on the present socket, since there will be nothing to resume.
+func (c *Conn) mayBeEnding() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, k := range c.calls {
+		if k.kind == commands.KindChangeUser || k.kind == commands.KindDeleteQueueManager {
+			return true
+		}
+	}
+	return false
 }
 
 // doze waits for a write, or for the tick before the next ping, so that thousands

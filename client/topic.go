@@ -79,8 +79,7 @@ func (c *Conn) Publish(ctx context.Context, topic string, msg *mq.Message, opts 
 
 // Publish is Conn.Publish, but nobody can get a copy until the commit.
 func (tx *Tx) Publish(ctx context.Context, topic string, msg *mq.Message, opts ...PutOption) error {
-	_, err := tx.conn.putNow(ctx, destination{name: topic, isTopic: true, tx: tx}, msg, opts)
-	return err
+	return tx.Put(ctx, TopicString(topic), msg, opts...)
 }
 
 func errNoTopic() error {

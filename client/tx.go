@@ -80,8 +80,7 @@ func (tx *Tx) PutAsync(ctx context.Context, to Target, msg *mq.Message, opts ...
 
 // PutTo is Put to a queue that need not be open.
 func (tx *Tx) PutTo(ctx context.Context, queue string, msg *mq.Message, opts ...PutOption) error {
-	_, err := tx.conn.putNow(ctx, destination{name: queue, tx: tx}, msg, opts)
-	return err
+	return tx.Put(ctx, QueueName(queue), msg, opts...)
 }
 
 // Get is Queue.Get, but the message is removed only by the commit. A backout

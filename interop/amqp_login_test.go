@@ -1,7 +1,6 @@
 package interop
 
 import (
-	"crypto/tls"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -49,12 +48,7 @@ func TestAMQPWithUsersAndTLS(t *testing.T) {
 		ok(t, err)
 		equal(t, "the UserIdentifier", msg.UserIdentifier, want)
 	}
-	folder := func(dir string) *tls.Config {
-		config, err := pki.Client(dir)
-		ok(t, err)
-		return config
-	}
-	trusting, certified := folder(ca.Dir), folder(ca.User("billing"))
+	trusting, certified := pkitest.Client(t, ca.Dir), pkitest.Client(t, ca.User("billing"))
 	trusting.ServerName = "127.0.0.1" // or go-amqp would expect the virtual host in the certificate
 	plain := func(user, password string) *amqp.ConnOptions {
 		return &amqp.ConnOptions{TLSConfig: trusting, SASLType: amqp.SASLTypePlain(user, password)}

@@ -5,6 +5,7 @@ package door
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"net"
 	"slices"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"raftmq/client"
 	"raftmq/commands"
 	"raftmq/internal/wire"
+	"raftmq/mq"
 )
 
 // OutageLimit is how long a door keeps its client while this node finds no leader.
@@ -20,6 +22,25 @@ const OutageLimit = 10 * time.Second
 
 // ownAddress is never dialled.
 const ownAddress = "localhost:0"
+
+// Client is a socket at a door, with what the node has seen of it.
+type Client struct {
+	Socket net.Conn // from its first byte, with a deadline for the handshake
+	Origin commands.Origin
+	Barred error  // if set, why it must be turned away
+	Admit  func() // is called once it has logged in
+}
+
+var loginFailed = (&commands.Refusal{Reason: mq.NotAuthorized, Cause: commands.CauseLogin}).Err()
+
+// LoginFailure returns the one refusal that is about the credentials, or nil if err is
+// any other. Those may not hold for another queue manager or channel.
+func LoginFailure(err error) *mq.Error {
+	if refusal, ok := errors.AsType[*mq.Error](err); ok && *refusal == *loginFailed {
+		return refusal
+	}
+	return nil
+}
 
 // Inlet opens a socket to this node's native door, for a client with that origin.
 type Inlet func(commands.Origin) net.Conn

@@ -32,7 +32,7 @@ func (s *Server) openAMQP(ctx context.Context) *amqpDoor {
 
 func (s *Server) serveAMQP(a *arrival) {
 	s.amqp.serving.RLock()
-	err := s.amqp.Serve(s.amqp.ctx, amqp.Client{Socket: a.rewind(), Origin: a.origin, Barred: a.barred, Admit: a.guest.Admit})
+	err := s.amqp.Serve(s.amqp.ctx, a.client())
 	s.amqp.serving.RUnlock()
 	if err != nil {
 		s.turnAway(a, err)

@@ -101,6 +101,10 @@ func (a *arrival) rewind() net.Conn {
 
 func (r rewound) Read(p []byte) (int, error) { return r.from.Read(p) }
 
+func (a *arrival) client() door.Client {
+	return door.Client{Socket: a.rewind(), Origin: a.origin, Barred: a.barred, Admit: a.guest.Admit}
+}
+
 // route picks a socket's door by its first bytes.
 func (s *Server) route(ctx context.Context, a *arrival) {
 	switch {

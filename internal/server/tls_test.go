@@ -37,12 +37,6 @@ func startWith(t *testing.T, config Config) (*Server, *logBuffer) {
 	return s, log
 }
 
-func clientTLS(t *testing.T, dir string) *tls.Config {
-	config, err := pki.Client(dir)
-	ok(t, err)
-	return config
-}
-
 func greet(t *testing.T, config *tls.Config, address string) error {
 	socket, err := wire.Dialer{TLS: config}.Dial(t.Context(), address)
 	if err == nil {
@@ -64,7 +58,7 @@ func TestTLSErrorsAreFinalAndSayWhy(t *testing.T) {
 	ca, other := pkitest.New(t, ""), pkitest.New(t, "")
 	secured, _ := startWith(t, Config{TLS: ca.Node("n1")})
 	plain, _ := start(t)
-	misnamed, stranger, dated := clientTLS(t, ca.Dir), clientTLS(t, other.User("ann")), clientTLS(t, ca.Dir)
+	misnamed, stranger, dated := pkitest.Client(t, ca.Dir), pkitest.Client(t, other.User("ann")), pkitest.Client(t, ca.Dir)
 	misnamed.ServerName, stranger.RootCAs = "elsewhere", misnamed.RootCAs
 	dated.MinVersion, dated.MaxVersion = tls.VersionTLS10, tls.VersionTLS11
 	for _, test := range []struct {
@@ -73,8 +67,8 @@ func TestTLSErrorsAreFinalAndSayWhy(t *testing.T) {
 		says   string
 	}{
 		{secured, nil, "takes only TLS"},
-		{plain, clientTLS(t, ca.Dir), "does not speak TLS"},
-		{secured, clientTLS(t, other.Dir), "a CA that is not trusted here"},
+		{plain, pkitest.Client(t, ca.Dir), "does not speak TLS"},
+		{secured, pkitest.Client(t, other.Dir), "a CA that is not trusted here"},
 		{secured, misnamed, "for another host"},
 		{secured, stranger, "refused this client's certificate"},
 		{secured, dated, "protocol version"},
@@ -102,7 +96,7 @@ func TestInsecureTakesPlainTextBesideTLS(t *testing.T) {
 	ca := pkitest.New(t, "ann")
 	s, log := startWith(t, Config{TLS: ca.Node("n1"), Insecure: true})
 	ok(t, greet(t, nil, s.Address()))
-	ok(t, greet(t, clientTLS(t, ca.Dir), s.Address()))
+	ok(t, greet(t, pkitest.Client(t, ca.Dir), s.Address()))
 	if !strings.Contains(log.String(), "[WARN]  --insecure") {
 		t.Errorf("the log is %q", log)
 	}
@@ -112,17 +106,17 @@ func TestCertificatesReloadUnderOpenConnections(t *testing.T) {
 	old, renewed := pkitest.New(t, ""), pkitest.New(t, "")
 	dir, next := old.Node("n1"), renewed.Node("n1")
 	s, log := startWith(t, Config{TLS: dir})
-	conn, err := client.Connect(t.Context(), s.Address(), client.WithTLS(clientTLS(t, old.Dir)))
+	conn, err := client.Connect(t.Context(), s.Address(), client.WithTLS(pkitest.Client(t, old.Dir)))
 	ok(t, err)
 
 	ok(t, os.Rename(filepath.Join(next, pki.CertFile), filepath.Join(dir, pki.CertFile)))
 	eventually(t, "the node complains", func() bool { return strings.Contains(log.String(), "keeping the old certificates") })
-	ok(t, greet(t, clientTLS(t, old.Dir), s.Address()))
+	ok(t, greet(t, pkitest.Client(t, old.Dir), s.Address()))
 
 	ok(t, os.Rename(filepath.Join(next, pki.KeyFile), filepath.Join(dir, pki.KeyFile)))
 	eventually(t, "the node reloads", func() bool { return strings.Contains(log.String(), "reloaded") })
-	ok(t, greet(t, clientTLS(t, renewed.Dir), s.Address()))
-	if err := greet(t, clientTLS(t, old.Dir), s.Address()); !errors.As(err, new(x509.UnknownAuthorityError)) {
+	ok(t, greet(t, pkitest.Client(t, renewed.Dir), s.Address()))
+	if err := greet(t, pkitest.Client(t, old.Dir), s.Address()); !errors.As(err, new(x509.UnknownAuthorityError)) {
 		t.Errorf("a client of the old CA got %v", err)
 	}
 	_, err = conn.MQSC(t.Context(), "DEFINE QLOCAL(Q)")
@@ -217,7 +211,7 @@ func TestACrowdNeitherStopsAClientNorFillsMemory(t *testing.T) {
 			ok(t, err)
 			sockets[i] = socket
 		}
-		conn, err := client.Connect(t.Context(), s.Address(), client.WithTLS(clientTLS(t, ca.Dir)))
+		conn, err := client.Connect(t.Context(), s.Address(), client.WithTLS(pkitest.Client(t, ca.Dir)))
 		ok(t, err)
 		_, err = conn.MQSC(t.Context(), "DEFINE QLOCAL(Q) REPLACE")
 		ok(t, errors.Join(err, conn.Close()))

@@ -41,7 +41,7 @@ func (c Config) ownHosts() []string {
 }
 
 func (s *Server) serveWeb(a *arrival) {
-	s.web.Serve(web.Client{Socket: a.rewind(), Origin: a.origin, Barred: a.barred, Admit: a.guest.Admit})
+	s.web.Serve(a.client())
 	a.guest.Linger()
 }
 

@@ -9,11 +9,9 @@ package amqp
 
 import (
 	"context"
-	"net"
 	"sync/atomic"
 	"time"
 
-	"raftmq/commands"
 	"raftmq/internal/door"
 )
 
@@ -31,17 +29,9 @@ type Door struct {
 	patience    time.Duration // if set, in place of idleTimeout
 }
 
-// Client is a socket at the door.
-type Client struct {
-	Socket net.Conn // from its first byte, with a deadline for the handshake
-	Origin commands.Origin
-	Barred error  // if set, why it must be turned away
-	Admit  func() // is called once it has logged in
-}
-
 // Serve returns when the client has gone, or has been told that ctx has ended. It
 // leaves the socket open. An error says why the door ended the connection.
-func (d *Door) Serve(ctx context.Context, client Client) error {
+func (d *Door) Serve(ctx context.Context, client door.Client) error {
 	h := newHandshake(d, client)
 	c, err := h.run(ctx)
 	if err != nil {

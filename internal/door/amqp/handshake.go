@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"raftmq/client"
+	"raftmq/internal/door"
 	"raftmq/internal/door/amqp/codec"
 )
 
@@ -26,7 +27,7 @@ const readBufferBytes = 32 << 10
 // handshake takes a socket through its headers, SASL and open.
 type handshake struct {
 	*Door
-	Client
+	door.Client
 	input  *input
 	frames *codec.Reader
 
@@ -34,7 +35,7 @@ type handshake struct {
 	hostname       string // that SASL gave
 }
 
-func newHandshake(d *Door, c Client) *handshake {
+func newHandshake(d *Door, c door.Client) *handshake {
 	in := &input{socket: c.Socket}
 	return &handshake{Door: d, Client: c, input: in, frames: codec.NewReader(bufio.NewReaderSize(in, readBufferBytes), maxHandshakeFrameBytes)}
 }

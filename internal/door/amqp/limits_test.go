@@ -10,6 +10,7 @@ import (
 
 	"raftmq/client"
 	"raftmq/commands"
+	"raftmq/internal/door"
 	"raftmq/internal/door/amqp"
 	"raftmq/internal/door/amqp/codec"
 	"raftmq/mq"
@@ -35,7 +36,7 @@ func (r *rig) enter(d *amqp.Door, container string) (p *peer, served func()) {
 	go func() {
 		defer close(done)
 		defer far.Close()
-		_ = d.Serve(r.ctx, amqp.Client{Socket: far, Admit: func() {}})
+		_ = d.Serve(r.ctx, door.Client{Socket: far, Admit: func() {}})
 	}()
 	return r.over(near, nil).open(codec.Open{ContainerID: container}).begin(), func() {
 		r.Helper()

@@ -6,7 +6,6 @@ import (
 
 	"raftmq/client"
 	"raftmq/internal/door/amqp/codec"
-	"raftmq/internal/pki"
 	"raftmq/internal/pki/pkitest"
 	"raftmq/internal/server"
 	"raftmq/mq"
@@ -38,14 +37,7 @@ func startNode(t *testing.T, config server.Config) *server.Server {
 func TestUsersLogInAsAtEveryDoor(t *testing.T) {
 	ca := pkitest.New(t, "ann")
 	s := startNode(t, server.Config{TLS: ca.Node("n1")})
-	settings := func(dir string) *tls.Config {
-		config, err := pki.Client(dir)
-		if err != nil {
-			t.Fatal(err)
-		}
-		return config
-	}
-	ann := settings(ca.User("ann"))
+	ann := pkitest.Client(t, ca.User("ann"))
 	r := rigAt(t, s.Address(), "", client.WithTLS(ann))
 	r.ok(r.admin.AddUser(r.ctx, "bob", client.Password("right")))
 	r.mqsc("SET AUTHREC OBJTYPE(QMGR) PRINCIPAL('bob') AUTHADD(CONNECT)")
@@ -57,17 +49,17 @@ func TestUsersLogInAsAtEveryDoor(t *testing.T) {
 	r.equal(p.put(p.open(codec.Open{}).begin().producer(r.queue), nil, text("1")), accepted)
 
 	for mechanism, response := range map[codec.Symbol]string{"PLAIN": "\x00bob\x00wrong", "ANONYMOUS": "", "EXTERNAL": "ann"} {
-		p = secure(settings(ca.Dir))
+		p = secure(pkitest.Client(t, ca.Dir))
 		r.equal(p.offer(), []codec.Symbol{"PLAIN"})
 		r.equal(p.choose(mechanism, response), codec.SASLAuth)
 	}
-	r.refused(next[*codec.Close](secure(settings(ca.Dir)).open(codec.Open{})).Error, codec.UnauthorizedAccess, mq.NotAuthorized)
+	r.refused(next[*codec.Close](secure(pkitest.Client(t, ca.Dir)).open(codec.Open{})).Error, codec.UnauthorizedAccess, mq.NotAuthorized)
 
 	// SASL does not know the channel yet, so the default one's rules must not decide.
 	r.mqsc("DEFINE CHANNEL(APP) CHLTYPE(SVRCONN)")
 	r.mqsc("SET CHLAUTH(SYSTEM.*) TYPE(ADDRESSMAP) ADDRESS(*) USERSRC(NOACCESS)")
 	bob := func(password, hostname string) *peer {
-		p := secure(settings(ca.Dir))
+		p := secure(pkitest.Client(t, ca.Dir))
 		p.offer()
 		r.equal(p.choose("PLAIN", "\x00bob\x00"+password), codec.SASLOK)
 		return p.open(codec.Open{Hostname: hostname})
@@ -130,14 +122,7 @@ func TestANodeThatStopsSaysSo(t *testing.T) {
 func TestAContainerIDGivesNoRightToItsSubscriptions(t *testing.T) {
 	ca := pkitest.New(t, "ann")
 	s := startNode(t, server.Config{TLS: ca.Node("n1")})
-	settings := func(dir string) *tls.Config {
-		config, err := pki.Client(dir)
-		if err != nil {
-			t.Fatal(err)
-		}
-		return config
-	}
-	ann := settings(ca.User("ann"))
+	ann := pkitest.Client(t, ca.User("ann"))
 	r := rigAt(t, s.Address(), "", client.WithTLS(ann))
 	r.ok(r.admin.AddUser(r.ctx, "bob", client.Password("right")))
 	r.mqsc("DEFINE TOPIC(NEWS) TOPICSTR('news')")
@@ -149,7 +134,7 @@ func TestAContainerIDGivesNoRightToItsSubscriptions(t *testing.T) {
 	owner.leave(owner.attach(durably("news")).Handle, false)
 	owner.put(owner.producer("topic://news"), nil, text("kept"))
 
-	bob := r.over(tls.Dial("tcp", s.Address(), settings(ca.Dir)))
+	bob := r.over(tls.Dial("tcp", s.Address(), pkitest.Client(t, ca.Dir)))
 	bob.offer()
 	bob.choose("PLAIN", "\x00bob\x00right")
 	bob.open(codec.Open{ContainerID: "app"}).begin()

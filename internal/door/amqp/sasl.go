@@ -9,10 +9,9 @@ import (
 	"strings"
 
 	"raftmq/client"
-	"raftmq/commands"
+	"raftmq/internal/door"
 	"raftmq/internal/door/amqp/codec"
 	"raftmq/internal/wire"
-	"raftmq/mq"
 )
 
 const (
@@ -20,10 +19,6 @@ const (
 	plain     codec.Symbol = "PLAIN"
 	anonymous codec.Symbol = "ANONYMOUS"
 )
-
-// loginFailed is the one refusal that is about the credentials. Any other may not hold
-// for the queue manager and channel that the open goes on to name.
-var loginFailed = (&commands.Refusal{Reason: mq.NotAuthorized, Cause: commands.CauseLogin}).Err()
 
 // mechanisms are those that can work, since a client tries only its favourite.
 func (h *handshake) mechanisms() (offer []codec.Symbol) {
@@ -84,7 +79,7 @@ func (h *handshake) checkPassword(ctx context.Context, response []byte) error {
 	}
 	h.user, h.password = fields[1], fields[2]
 	conn, err := h.connect(ctx, "", client.WithApplication("AMQP SASL"))
-	if refusal, ok := errors.AsType[*mq.Error](err); ok && *refusal == *loginFailed {
+	if door.LoginFailure(err) != nil {
 		return err
 	}
 	if err == nil {

@@ -75,7 +75,7 @@ func Open(config Config) *Door {
 }
 
 // Serve returns when the client has had its last answer. The caller closes the socket.
-func (d *Door) Serve(client Client) {
+func (d *Door) Serve(client door.Client) {
 	s := &socket{Conn: client.Socket, client: client, served: make(chan struct{})}
 	select {
 	case d.arrivals.sockets <- s:

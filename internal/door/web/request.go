@@ -8,6 +8,7 @@ import (
 	"raftmq/client"
 	"raftmq/commands"
 	"raftmq/fsm"
+	"raftmq/internal/door"
 	"raftmq/internal/wire"
 	"raftmq/mq"
 )
@@ -91,15 +92,13 @@ func (r *Request) vet(qmgr string) (fsm.Standing, error) {
 	return standing, nil
 }
 
-// loginFailed is the one refusal that is about the credentials.
-var loginFailed = (&commands.Refusal{Reason: mq.NotAuthorized, Cause: commands.CauseLogin}).Err()
-
 // explain makes a 401 of a failed login.
 func (r *Request) explain(err error) error {
-	if refusal, ok := errors.AsType[*mq.Error](err); !ok || *refusal != *loginFailed {
+	failure := door.LoginFailure(err)
+	if failure == nil {
 		return err
 	}
-	e := &Error{Status: http.StatusUnauthorized, Message: loginFailed.Error(), Reason: mq.NotAuthorized}
+	e := &Error{Status: http.StatusUnauthorized, Message: failure.Error(), Reason: mq.NotAuthorized}
 	if r.hasCookie() {
 		e.ID, e.Message, e.Action = "MQWB0112E", "the login of the request's cookie has ended, or is not this cluster's", "Log in again."
 	} else if r.login.User == "" && r.Origin().Subject == "" {

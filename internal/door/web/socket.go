@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"raftmq/commands"
+	"raftmq/internal/door"
 )
 
 // Speaks reports whether a socket's first four bytes begin an HTTP request.
@@ -16,22 +16,12 @@ func Speaks(first string) bool {
 	return slices.Contains([]string{"GET ", "HEAD", "POST", "PUT ", "DELE", "PATC", "OPTI"}, first)
 }
 
-// Client is a socket, with what the node has seen of it.
-type Client struct {
-	Socket net.Conn
-	Origin commands.Origin
-	// Barred, if set, is why every request must be refused.
-	Barred error
-	// Admit is called once the client has logged in.
-	Admit func()
-}
-
 type socketKey struct{}
 
-// socket is a Client as the HTTP server sees it.
+// socket is a client as the HTTP server sees it.
 type socket struct {
 	net.Conn
-	client   Client
+	client   door.Client
 	admitted bool // only for its requests, which come one at a time
 	ended    atomic.Bool
 	served   chan struct{}

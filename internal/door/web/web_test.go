@@ -13,6 +13,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"raftmq/internal/door"
+
 	"github.com/hashicorp/go-hclog"
 )
 
@@ -93,7 +95,7 @@ func converse(t *testing.T, request string, stall time.Duration, serve func(http
 		near, far := net.Pipe()
 		defer near.Close()
 		go func() {
-			d.Serve(Client{Socket: far})
+			d.Serve(door.Client{Socket: far})
 			far.Close()
 		}()
 		go func() { _, _ = io.WriteString(near, request) }() // the door need not read it all

@@ -2,6 +2,7 @@
 package pkitest
 
 import (
+	"crypto/tls"
 	"os"
 	"path/filepath"
 	"testing"
@@ -57,4 +58,14 @@ func (ca *CA) must(err error) {
 	if err != nil {
 		ca.t.Fatal(err)
 	}
+}
+
+// Client returns the settings of a client that has that folder.
+func Client(t testing.TB, dir string) *tls.Config {
+	t.Helper()
+	config, err := pki.Client(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return config
 }

@@ -95,7 +95,7 @@ func TestThroughAFollower(t *testing.T) {
 	r.fill(q, "held")
 	_, err = conn.Begin().Get(r.ctx, q)
 	r.ok(err)
-	proxy.block()
+	proxy.hangUp()
 	r.eventually("the leader learns that the client hung up", func() bool { return len(r.contents("Q")) == 1 })
 	r.holds("Q", "held*")
 	proxy.heal()
@@ -132,7 +132,7 @@ func TestSocketsCutAtRandomBytes(t *testing.T) {
 	r.mqsc("DEFINE QLOCAL(OUT)")
 	random := rand.New(rand.NewPCG(3, 4))
 	proxy := r.newProxy(0, func() int64 { return random.Int64N(16 << random.IntN(10)) })
-	conn := r.connect(proxy.address)
+	conn := r.connect(proxy.address, client.WithLease(patience))
 	q, out, want := r.open(conn, "Q"), r.open(conn, "OUT"), numbers(300)
 	r.fill(q, want...)
 

@@ -239,7 +239,9 @@ func (r *rig) same(got, want []string) {
 	}
 }
 
-// proxy stands between a client and one node, and misbehaves on request.
+// proxy stands between a client and one node, and misbehaves on request. Its cuts
+// are a network's, of which the node learns nothing. A close would tell it that the
+// client had gone, and leave the client 2 s to come back, whatever its lease.
 type proxy struct {
 	address  string
 	accepted atomic.Int64
@@ -247,8 +249,8 @@ type proxy struct {
 	muted    atomic.Bool  // it drops what the node sends, even the end of the socket
 	carried  atomic.Int64 // bytes from the node
 
-	mu    sync.Mutex
-	conns []net.Conn
+	mu                 sync.Mutex
+	toClients, toNodes []net.Conn
 }
 
 // newProxy cuts each socket once either direction has carried as many bytes as
@@ -259,7 +261,7 @@ func (r *rig) newProxy(node int, budget func() int64) *proxy {
 	p := &proxy{address: listener.Addr().String()}
 	r.Cleanup(func() {
 		listener.Close()
-		p.cut()
+		p.hangUp()
 	})
 	if budget == nil {
 		budget = func() int64 { return math.MaxInt64 }
@@ -276,7 +278,7 @@ func (r *rig) newProxy(node int, budget func() int64) *proxy {
 				continue
 			}
 			p.mu.Lock()
-			p.conns = append(p.conns, near, far)
+			p.toClients, p.toNodes = append(p.toClients, near), append(p.toNodes, far)
 			p.mu.Unlock()
 			if p.refusing.Load() {
 				p.cut()
@@ -284,7 +286,7 @@ func (r *rig) newProxy(node int, budget func() int64) *proxy {
 			p.accepted.Add(1)
 			carry := func(to io.Writer, from io.Reader, n int64) {
 				_, _ = io.CopyN(to, from, n)
-				if far.Close(); !p.muted.Load() {
+				if !p.muted.Load() {
 					near.Close()
 				}
 			}
@@ -308,13 +310,21 @@ func (m mutable) Write(data []byte) (int, error) {
 	return m.to.Write(data)
 }
 
-func (p *proxy) cut() {
+func (p *proxy) closeAll(conns *[]net.Conn) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for _, conn := range p.conns {
+	for _, conn := range *conns {
 		conn.Close()
 	}
-	p.conns = nil
+	*conns = nil
+}
+
+func (p *proxy) cut() { p.closeAll(&p.toClients) }
+
+// hangUp blocks, and looks to the node like the death of the client.
+func (p *proxy) hangUp() {
+	p.block()
+	p.closeAll(&p.toNodes)
 }
 
 func (p *proxy) block() {

@@ -36,13 +36,13 @@ func (n *Node) CatchUp(ctx context.Context) (initialised bool) {
 		for last := n.dir.journal().LastIndex(); n.appliedIndex() < last && chans.Sleep(ctx, failoverPoll*5); {
 		}
 	}
-	n.applier.inspect(func(m *fsm.Machine) { initialised = m.Initialised() })
+	n.applier.inspect(func(m fsm.Machine) { initialised = m.Initialised() })
 	return initialised
 }
 
 // Inspect calls read with this node's state, between two entries. It holds the node
 // up, so read must be quick. It must change nothing, and not keep the Machine.
-func (n *Node) Inspect(read func(*fsm.Machine)) { n.applier.inspect(read) }
+func (n *Node) Inspect(read func(fsm.Machine)) { n.applier.inspect(read) }
 
 // PermitAtLeader is fsm.Machine.Permit on the leader's state, which is never behind.
 // It waits for a leader as a change of members does.
@@ -96,7 +96,7 @@ func (n *Node) answerAboutCall(asked change) error {
 		return errors.New("the request names no call and no caller")
 	}
 	var refused *commands.Refusal
-	n.applier.inspect(func(m *fsm.Machine) { _, refused = m.Permit(asked.Asker.User, asked.Asker.Login, asked.Asker.Wanted) })
+	n.applier.inspect(func(m fsm.Machine) { _, refused = m.Permit(asked.Asker.User, asked.Asker.Login, asked.Asker.Wanted) })
 	if refused != nil {
 		return errors.New(refused.Sentence())
 	}
@@ -104,7 +104,7 @@ func (n *Node) answerAboutCall(asked change) error {
 }
 
 func (n *Node) findToken(token *commands.SetToken) (err error) {
-	n.applier.inspect(func(m *fsm.Machine) {
+	n.applier.inspect(func(m fsm.Machine) {
 		if !m.HasToken(token.User, token.Hash, time.Now().UnixNano()) {
 			err = errors.New("the user has no such token")
 		}

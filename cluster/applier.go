@@ -30,7 +30,7 @@ type applier struct {
 
 	mu                 sync.Mutex
 	journal            *journal.Journal
-	machine            *fsm.Machine
+	machine            fsm.Machine
 	reign              *reign        // who gets the replies; nil on a follower
 	reconfigured       chan struct{} // closed and replaced when the senders may have changed
 	configuration      []byte
@@ -142,7 +142,7 @@ func (*applier) Snapshot() (raft.FSMSnapshot, error) { return nil, errNoSnapshot
 func (*applier) Restore(io.ReadCloser) error { return errNoSnapshots }
 
 // inspect reads the state machine between entries.
-func (a *applier) inspect(read func(*fsm.Machine)) {
+func (a *applier) inspect(read func(fsm.Machine)) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	read(a.machine)

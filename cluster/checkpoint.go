@@ -30,7 +30,7 @@ const checkpointsPerHistory = 4
 type checkpointer struct {
 	dir     string
 	due     func(bytes, commands, lastSize int64) bool
-	encode  func(*fsm.Frozen, io.Writer) error
+	encode  func(fsm.Frozen, io.Writer) error
 	log     hclog.Logger
 	waiting chan checkpoint
 
@@ -47,7 +47,7 @@ type checkpointer struct {
 }
 
 type checkpoint struct {
-	state *fsm.Frozen
+	state fsm.Frozen
 	meta  snapshot.Meta
 }
 
@@ -98,7 +98,7 @@ func (c *checkpointer) rested(d time.Duration) bool {
 }
 
 // take never blocks, since the applier is its only caller.
-func (c *checkpointer) take(state *fsm.Frozen, meta snapshot.Meta) {
+func (c *checkpointer) take(state fsm.Frozen, meta snapshot.Meta) {
 	c.logged.Store(0)
 	c.commands.Store(0)
 	c.lastTaken.Store(new(time.Now()))

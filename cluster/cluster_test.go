@@ -302,7 +302,7 @@ func TestOneWrongClockDoesNotMoveTime(t *testing.T) {
 				c.start(leader)
 			}
 			k.put("stamped by the node with the wrong clock")
-			c.nodes[0].applier.inspect(func(m *fsm.Machine) {
+			c.nodes[0].applier.inspect(func(m fsm.Machine) {
 				for _, stamp := range []int64{m.Wall(), m.Clock()} {
 					if off := time.Since(time.Unix(0, stamp)).Abs(); off > time.Hour {
 						t.Errorf("a stamp is off by %v", off)

@@ -18,8 +18,8 @@ const compareInterval = time.Second
 // LiveDigest returns the digest of the state that this node serves from, and the
 // entry that it has reached. Entries wait only while the state is frozen.
 func (n *Node) LiveDigest() (index uint64, digest [sha256.Size]byte, err error) {
-	var frozen *fsm.Frozen
-	n.applier.inspect(func(machine *fsm.Machine) { index, frozen = n.applier.index.Load(), machine.Freeze() })
+	var frozen fsm.Frozen
+	n.applier.inspect(func(machine fsm.Machine) { index, frozen = n.applier.index.Load(), machine.Freeze() })
 	hash := sha256.New()
 	err = frozen.Encode(hash)
 	return index, [sha256.Size]byte(hash.Sum(nil)), err

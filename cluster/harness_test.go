@@ -198,7 +198,7 @@ func (c *testCluster) awaitProblem(i int, cause string) {
 
 func (c *testCluster) state(i int) string {
 	var encoded bytes.Buffer
-	c.nodes[i].applier.inspect(func(m *fsm.Machine) { must(c.t, m.Freeze().Encode(&encoded)) })
+	c.nodes[i].applier.inspect(func(m fsm.Machine) { must(c.t, m.Freeze().Encode(&encoded)) })
 	return encoded.String()
 }
 

@@ -194,7 +194,7 @@ func TestHistoryIsBoundedAndKeepsLiveBodies(t *testing.T) {
 func TestHistoryShrinksAfterABurstThatOutranItsCheckpoint(t *testing.T) {
 	t.Parallel()
 	c, over := limitedCluster(t, 1), make(chan struct{})
-	c.seams[0].encode = func(state *fsm.Frozen, w io.Writer) error {
+	c.seams[0].encode = func(state fsm.Frozen, w io.Writer) error {
 		<-over
 		return state.Encode(w)
 	}
@@ -395,7 +395,7 @@ func TestLeaderKeepsWhatAFollowerIsCatchingUpOn(t *testing.T) {
 func TestNodeWhoseStateDisagreesStops(t *testing.T) {
 	t.Parallel()
 	c := limitedCluster(t, 3)
-	c.seams[0].encode = func(state *fsm.Frozen, w io.Writer) error {
+	c.seams[0].encode = func(state fsm.Frozen, w io.Writer) error {
 		_, err := w.Write([]byte{0})
 		return errors.Join(err, state.Encode(w))
 	}

@@ -84,7 +84,7 @@ type Node struct {
 type seams struct {
 	wall          func() time.Time // what entries are stamped with
 	checkpointDue func(bytes, commands, lastSize int64) bool
-	encode        func(*fsm.Frozen, io.Writer) error
+	encode        func(fsm.Frozen, io.Writer) error
 	beforeAppend  func() error
 	awaitSync     func(*journal.Journal, uint64) error
 	diskLow       func(*Node) bool
@@ -93,7 +93,7 @@ type seams struct {
 
 func realSeams() seams {
 	return seams{
-		wall: seam.Now, checkpointDue: snapshot.Due, encode: (*fsm.Frozen).Encode,
+		wall: seam.Now, checkpointDue: snapshot.Due, encode: fsm.Frozen.Encode,
 		beforeAppend: func() error { return nil }, awaitSync: (*journal.Journal).AwaitSync,
 		diskLow: (*Node).diskLow, scrubDelay: firstScrubDelay,
 	}
@@ -252,7 +252,7 @@ func (n *Node) fail(err error) {
 // Senders returns the sending channels that have work for a mover, and a
 // channel that closes when they may have changed. Only a leader's are up to date.
 func (n *Node) Senders() (senders []fsm.Sender, changed <-chan struct{}) {
-	n.applier.inspect(func(m *fsm.Machine) { senders, changed = m.Senders(), n.applier.reconfigured })
+	n.applier.inspect(func(m fsm.Machine) { senders, changed = m.Senders(), n.applier.reconfigured })
 	return senders, changed
 }
 

@@ -77,7 +77,7 @@ func (n *Node) takeOver(ctx context.Context, c *consensus, term uint64) (*leader
 
 	var last moment
 	var initialised bool
-	n.applier.inspect(func(m *fsm.Machine) { last, initialised = moment{m.Wall(), m.Clock()}, m.Initialised() })
+	n.applier.inspect(func(m fsm.Machine) { last, initialised = moment{m.Wall(), m.Clock()}, m.Initialised() })
 	clock := newLeaderClock(last, peers.readings(n.wall()), n.voterCount())
 	if !initialised {
 		return clock, proposeAlone(ctx, c, term, clock, &commands.Init{QueueManagers: n.config.QueueManagers, Rules: peers.commonRules()})
@@ -139,7 +139,7 @@ func (n *Node) serve(ctx context.Context, c *consensus, term uint64, clock *lead
 }
 
 // applied acts on the effects of an entry, on the apply goroutine.
-func (r *reign) applied(m *fsm.Machine, effects *fsm.Effects, checkpointWanted bool) {
+func (r *reign) applied(m fsm.Machine, effects *fsm.Effects, checkpointWanted bool) {
 	for _, ended := range r.sessions.route(effects) {
 		r.batcher.evict(ended)
 	}
@@ -181,7 +181,7 @@ func (n *Node) review(ctx context.Context, r *reign) {
 	}
 
 	var inForce uint32
-	n.applier.inspect(func(m *fsm.Machine) { inForce = m.Rules() })
+	n.applier.inspect(func(m fsm.Machine) { inForce = m.Rules() })
 	if rules, ok := peers.upgrade(len(n.peers()), inForce); ok {
 		n.log.Info("every member supports newer rules; upgrading", "from", inForce, "to", rules)
 		r.batcher.own(commands.Envelope{Command: &commands.Upgrade{Rules: rules}})

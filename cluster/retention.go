@@ -211,7 +211,7 @@ func (n *Node) moveBase(ctx context.Context, meta snapshot.Meta) error {
 		return errors.Join(err, n.mendCheckpoint(ctx, meta.Index))
 	}
 	var wall int64
-	n.applier.inspect(func(m *fsm.Machine) { wall = m.Wall() })
+	n.applier.inspect(func(m fsm.Machine) { wall = m.Wall() })
 	if lent := n.applier.loans.upTo(meta.Index, wall); len(lent) > 0 {
 		live = journal.SortExtents(append(live, lent...))
 	}

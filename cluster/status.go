@@ -87,7 +87,7 @@ func (n *Node) Status(ctx context.Context) Status {
 		findings[f.peer.Name] = f
 	}
 	status := Status{ClusterID: self.Cluster, QueueManagers: own.QueueManagers}
-	n.applier.inspect(func(m *fsm.Machine) { status.Rules = m.Rules() })
+	n.applier.inspect(func(m fsm.Machine) { status.Rules = m.Rules() })
 	var leader report
 	for _, f := range findings {
 		if s := f.report.Status; f.inCluster(self) && s.Role == roleLeader && s.Term > leader.Status.Term {

@@ -33,10 +33,10 @@ type actor struct {
 // their own.
 type family interface {
 	find(qm *qmgr, name string) (*object, *refusal)
-	create(m *Machine, by actor, o object) (change, *refusal)
+	create(m *machine, by actor, o object) (change, *refusal)
 	// redefine and remove are called only for an object that find has found.
-	redefine(m *Machine, by actor, next object, force bool) (change, *refusal)
-	remove(m *Machine, by actor, cmd *commands.Delete) (change, *refusal)
+	redefine(m *machine, by actor, next object, force bool) (change, *refusal)
+	remove(m *machine, by actor, cmd *commands.Delete) (change, *refusal)
 }
 
 func isQueue(typ attr.Type) bool { return slices.Contains(attr.AnyQueue.Covers(), typ) }
@@ -67,7 +67,7 @@ func familyOf(admin *commands.Admin) family {
 }
 
 // scope returns the queue managers that CMDSCOPE names.
-func (m *Machine) scope(own *qmgr, admin *commands.Admin) ([]*qmgr, *refusal) {
+func (m *machine) scope(own *qmgr, admin *commands.Admin) ([]*qmgr, *refusal) {
 	switch admin.Scope {
 	case "":
 		return []*qmgr{own}, nil
@@ -79,7 +79,7 @@ func (m *Machine) scope(own *qmgr, admin *commands.Admin) ([]*qmgr, *refusal) {
 }
 
 // administer applies an MQSC command that changes something.
-func (m *Machine) administer(c *connection, command commands.AdminCommand) *refusal {
+func (m *machine) administer(c *connection, command commands.AdminCommand) *refusal {
 	admin := command.Administered()
 	m.outcome.Object = admin.Name
 	qmgrs, refused := m.scope(c.qmgr, admin)
@@ -103,13 +103,13 @@ func (m *Machine) administer(c *connection, command commands.AdminCommand) *refu
 }
 
 // isGroupWide reports whether a command is about something that the whole group has one of.
-func (m *Machine) isGroupWide(admin *commands.Admin) bool {
+func (m *machine) isGroupWide(admin *commands.Admin) bool {
 	_, isShared := m.group.queues.Get(admin.Name)
 	return isQueue(admin.Type) && (isShared || admin.Disposition == shared || admin.Disposition == groupMaster) ||
 		admin.Type == attr.QMgrCluster
 }
 
-func (m *Machine) prepare(by actor, command commands.AdminCommand) (change, *refusal) {
+func (m *machine) prepare(by actor, command commands.AdminCommand) (change, *refusal) {
 	admin := command.Administered()
 	f, typ := familyOf(admin), admin.Type
 	switch cmd := command.(type) {
@@ -146,7 +146,7 @@ func (m *Machine) prepare(by actor, command commands.AdminCommand) (change, *ref
 }
 
 // control has the verbs that start and stop things.
-func (m *Machine) control(by actor, command commands.AdminCommand) (change, *refusal) {
+func (m *machine) control(by actor, command commands.AdminCommand) (change, *refusal) {
 	typ := command.Administered().Type
 	if typ == attr.AnyChannel {
 		return m.controlChannel(by, command)
@@ -213,7 +213,7 @@ func template(qm *qmgr, f family, cmd *commands.Define) (object, *refusal) {
 	return findTyped(qm, queueFamily{}, cmd.Type, name, mq.LikeObjectWrongType)
 }
 
-func (m *Machine) define(by actor, f family, cmd *commands.Define) (change, *refusal) {
+func (m *machine) define(by actor, f family, cmd *commands.Define) (change, *refusal) {
 	like, refused := template(by.qmgr, f, cmd)
 	if refused := cmp.Or(checkSettings(cmd.Type, cmd.Name, cmd.Settings), refused); refused != nil {
 		return nil, refused
@@ -240,7 +240,7 @@ func (m *Machine) define(by actor, f family, cmd *commands.Define) (change, *ref
 
 // announced adds to a change of definition what must follow it. An object is nil
 // where it does not exist.
-func (m *Machine) announced(by actor, apply change, before, after *object) change {
+func (m *machine) announced(by actor, apply change, before, after *object) change {
 	return func() {
 		apply()
 		m.noteConfig(by, before, after)
@@ -255,7 +255,7 @@ func (m *Machine) announced(by actor, apply change, before, after *object) chang
 	}
 }
 
-func (m *Machine) alter(by actor, f family, cmd *commands.Alter) (change, *refusal) {
+func (m *machine) alter(by actor, f family, cmd *commands.Alter) (change, *refusal) {
 	o, refused := findTyped(by.qmgr, f, cmd.Type, cmd.Name, mq.ObjectWrongType)
 	if refused := cmp.Or(refused, checkSettings(cmd.Type, cmd.Name, cmd.Settings)); refused != nil {
 		return nil, refused
@@ -263,7 +263,7 @@ func (m *Machine) alter(by actor, f family, cmd *commands.Alter) (change, *refus
 	return m.redefine(by, &cmd.Admin, o, o.settings.With(o.typ, cmd.Settings), cmd.Force)
 }
 
-func (m *Machine) redefine(by actor, admin *commands.Admin, o object, settings attr.Settings, force bool) (change, *refusal) {
+func (m *machine) redefine(by actor, admin *commands.Admin, o object, settings attr.Settings, force bool) (change, *refusal) {
 	next := o
 	next.settings, next.altered = settings, m.wall
 	for _, def := range o.typ.Attrs() {
@@ -289,7 +289,7 @@ func notAlterable(id attr.ID) mq.Reason {
 	}
 }
 
-func (m *Machine) delete(by actor, f family, cmd *commands.Delete) (change, *refusal) {
+func (m *machine) delete(by actor, f family, cmd *commands.Delete) (change, *refusal) {
 	o, refused := findTyped(by.qmgr, f, cmd.Type, cmd.Name, mq.ObjectWrongType)
 	switch {
 	case refused != nil && refused.Reason == mq.UnknownObjectName && cmd.IgnoreState:
@@ -310,7 +310,7 @@ func (m *Machine) delete(by actor, f family, cmd *commands.Delete) (change, *ref
 	}, &o, nil), refused
 }
 
-func (m *Machine) alterQMgr(by actor, cmd *commands.Alter) (change, *refusal) {
+func (m *machine) alterQMgr(by actor, cmd *commands.Alter) (change, *refusal) {
 	qm := by.qmgr
 	m.outcome.Object = cmp.Or(cmd.Scope, qm.name)
 	before, next := qm.object, qm.object
@@ -321,7 +321,7 @@ func (m *Machine) alterQMgr(by actor, cmd *commands.Alter) (change, *refusal) {
 	}, &before, &next), cmp.Or(checkSettings(qm.typ, qm.name, cmd.Settings), m.authorizeDefinition(by, &cmd.Admin, &before, &next))
 }
 
-func (m *Machine) stopConnection(by actor, name string) (change, *refusal) {
+func (m *machine) stopConnection(by actor, name string) (change, *refusal) {
 	id, err := strconv.ParseUint(name, 16, 64)
 	switch c := m.connections[commands.ConnID(id)]; {
 	case err != nil || c == nil || c.qmgr != by.qmgr:

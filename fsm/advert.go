@@ -13,7 +13,7 @@ import (
 // advertKey sorts a cluster's adverts together. No name has a blank in it.
 func advertKey(cluster, qmgr string) string { return cluster + " " + qmgr }
 
-func (m *Machine) advertsIn(cluster string) iter.Seq[*commands.Advert] {
+func (m *machine) advertsIn(cluster string) iter.Seq[*commands.Advert] {
 	return func(yield func(*commands.Advert) bool) {
 		m.adverts.Ascend(advertKey(cluster, ""), func(_ string, a *commands.Advert) bool { return a.Cluster == cluster && yield(a) })
 	}
@@ -55,14 +55,14 @@ func (qm *qmgr) advert(cluster string) *commands.Advert {
 
 // readvertise follows any change to what this log's members tell others. The
 // version follows the time, so that a rebuilt queue manager's is the higher.
-func (m *Machine) readvertise() {
+func (m *machine) readvertise() {
 	m.advertVersion = max(m.advertVersion+1, m.wall)
 	m.syncClusters()
 }
 
 // nextAdvert answers a cluster channel. A member passes on its own advert, and a
 // repository everyone's.
-func (m *Machine) nextAdvert(c *connection, cmd *commands.Adverts) commands.Reply {
+func (m *machine) nextAdvert(c *connection, cmd *commands.Adverts) commands.Reply {
 	h, refused := m.useChannel(c, cmd.Handle, true)
 	if refused != nil {
 		return commands.Reply{Refusal: refused}
@@ -91,7 +91,7 @@ func (m *Machine) nextAdvert(c *connection, cmd *commands.Adverts) commands.Repl
 	return reply
 }
 
-func (m *Machine) learn(c *connection, cmd *commands.Learn) *refusal {
+func (m *machine) learn(c *connection, cmd *commands.Learn) *refusal {
 	h, refused := m.useChannel(c, cmd.Handle, false)
 	if refused != nil {
 		return refused
@@ -132,7 +132,7 @@ func validAdvert(a *commands.Advert) bool {
 		})
 }
 
-func (m *Machine) keepAdvert(known, a *commands.Advert) {
+func (m *machine) keepAdvert(known, a *commands.Advert) {
 	m.adverts.Set(advertKey(a.Cluster, a.QMgr), a)
 	for _, qm := range m.qmgrs {
 		qm.shares = nil
@@ -144,7 +144,7 @@ func (m *Machine) keepAdvert(known, a *commands.Advert) {
 	m.syncClusters()
 }
 
-func (m *Machine) indexAdverts() {
+func (m *machine) indexAdverts() {
 	m.queueInstances, m.topicInstances = map[string][]instance{}, map[string][]instance{}
 	for _, a := range m.adverts.Values() {
 		for _, advertised := range a.Objects {
@@ -160,7 +160,7 @@ func (m *Machine) indexAdverts() {
 }
 
 // syncClusters gives each member on this log a sender to each member elsewhere.
-func (m *Machine) syncClusters() {
+func (m *machine) syncClusters() {
 	m.gossip++
 	m.effects.Reconfigured = true
 	for _, qm := range m.qmgrs {
@@ -173,7 +173,7 @@ func (m *Machine) syncClusters() {
 	}
 }
 
-func (m *Machine) provideSender(qm *qmgr, a *commands.Advert) {
+func (m *machine) provideSender(qm *qmgr, a *commands.Advert) {
 	ch, _ := qm.channels.Get(a.Channel.Name)
 	if ch == nil && a.Channel.Name != "" {
 		o := m.newObject(attr.ClusterSender, a.Channel.Name, attr.Settings{word(attr.Cluster, a.Cluster)})
@@ -185,7 +185,7 @@ func (m *Machine) provideSender(qm *qmgr, a *commands.Advert) {
 	}
 }
 
-func (m *Machine) provideTransmissionQueue(ch *channel) {
+func (m *machine) provideTransmissionQueue(ch *channel) {
 	if _, exists := ch.qmgr.queues.Get(ch.transmissionQueue()); exists {
 		return
 	}
@@ -202,7 +202,7 @@ func (qm *qmgr) providedSettings() attr.Settings {
 
 // removeMember is RESET CLUSTER. The member is recorded as having left, which a
 // repository passes on. What waits for it stays on its transmission queue.
-func (m *Machine) removeMember(cluster, name string) (change, *refusal) {
+func (m *machine) removeMember(cluster, name string) (change, *refusal) {
 	known, _ := m.adverts.Get(advertKey(cluster, name))
 	if sibling, _ := m.findQMgr(name); sibling != nil && name != "" {
 		return nil, &refusal{Reason: mq.ObjectOpen, Cause: commands.CauseSibling, Object: name}

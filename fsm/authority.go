@@ -182,7 +182,7 @@ func needAdmin(who identity, what string) *refusal {
 }
 
 // setAuthority is SET AUTHREC and DELETE AUTHREC. Handles that are open keep what they have.
-func (m *Machine) setAuthority(qm *qmgr, cmd *commands.SetAuthority) (change, *refusal) {
+func (m *machine) setAuthority(qm *qmgr, cmd *commands.SetAuthority) (change, *refusal) {
 	special := cmd.Name == attr.ClassProfile || cmd.Class == attr.QMgrClass
 	if cmd.Class.Authorities() == 0 || cmd.Add&^cmd.Class.Authorities() != 0 || !special && pattern.Profile(cmd.Name).Check() != nil ||
 		cmd.Class == attr.QMgrClass && cmd.Name != attr.SelfProfile && cmd.Name != attr.ClassProfile {
@@ -246,7 +246,7 @@ func listGrants(l *listing, qm *qmgr) {
 }
 
 // listEntityAuthority shows what one user or group holds on one object, from all its records.
-func (m *Machine) listEntityAuthority(l *listing, qm *qmgr) {
+func (m *machine) listEntityAuthority(l *listing, qm *qmgr) {
 	asked := values{}
 	for _, f := range l.cmd.Where {
 		asked[f.Attr] = f.Value

@@ -12,7 +12,7 @@ import (
 // authorize comes before every command of a connection. It goes by the names that
 // the command gives, so that a refusal does not tell whether the object exists.
 // A command that has no rule here is for administrators.
-func (m *Machine) authorize(c *connection, command commands.Command) *refusal {
+func (m *machine) authorize(c *connection, command commands.Command) *refusal {
 	switch command.(type) {
 	case *commands.Confirm, *commands.Cancel, *commands.Chunk, *commands.Refused:
 		return nil // they touch only the connection
@@ -96,7 +96,7 @@ func authorityFor(options mq.OpenOptions) (wanted attr.Authority) {
 	return wanted
 }
 
-func (m *Machine) authorizeOpen(who identity, qm *qmgr, cmd *commands.Open) *refusal {
+func (m *machine) authorizeOpen(who identity, qm *qmgr, cmd *commands.Open) *refusal {
 	wanted := authorityFor(cmd.Options)
 	if model, _ := qm.queues.Get(cmd.Name); model == nil || model.typ != attr.QModel || cmp.Or(cmd.QMgr, qm.name) != qm.name {
 		return m.needOnTarget(who, qm, wanted, address{cmd.Name, cmd.QMgr}, cmd.Topic)
@@ -109,7 +109,7 @@ func (m *Machine) authorizeOpen(who identity, qm *qmgr, cmd *commands.Open) *ref
 	return refused
 }
 
-func (m *Machine) needOnTarget(who identity, qm *qmgr, wanted attr.Authority, to address, t commands.Topic) *refusal {
+func (m *machine) needOnTarget(who identity, qm *qmgr, wanted attr.Authority, to address, t commands.Topic) *refusal {
 	if t.IsZero() {
 		return m.needOnQueue(who, qm, wanted, to)
 	}
@@ -119,7 +119,7 @@ func (m *Machine) needOnTarget(who identity, qm *qmgr, wanted attr.Authority, to
 
 // needOnQueue checks the first name on the way, as IBM does. Another queue manager's
 // name is no way round a queue that is on this log.
-func (m *Machine) needOnQueue(who identity, qm *qmgr, wanted attr.Authority, to address) *refusal {
+func (m *machine) needOnQueue(who identity, qm *qmgr, wanted attr.Authority, to address) *refusal {
 	if who.admin {
 		return nil
 	}
@@ -138,7 +138,7 @@ func (m *Machine) needOnQueue(who identity, qm *qmgr, wanted attr.Authority, to 
 }
 
 // authorizeClose covers the options that delete something.
-func (m *Machine) authorizeClose(who identity, h *handle, options commands.CloseOptions) *refusal {
+func (m *machine) authorizeClose(who identity, h *handle, options commands.CloseOptions) *refusal {
 	switch {
 	case h == nil:
 	case options&(commands.CloseDelete|commands.ClosePurge) != 0 && h.queue != nil && !h.creator:
@@ -151,7 +151,7 @@ func (m *Machine) authorizeClose(who identity, h *handle, options commands.Close
 	return nil
 }
 
-func (m *Machine) authorizeSubscribe(who identity, qm *qmgr, cmd *commands.Subscribe) *refusal {
+func (m *machine) authorizeSubscribe(who identity, qm *qmgr, cmd *commands.Subscribe) *refusal {
 	name := subscriptionName(cmd)
 	m.outcome.Object = cmp.Or(name, cmd.Topic.String, cmd.Topic.Object)
 	if sub, exists := qm.subs.Get(name); exists {

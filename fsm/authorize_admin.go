@@ -21,7 +21,7 @@ func classOf(typ attr.Type) attr.Class {
 }
 
 // reach returns the queue managers in which a command about that object counts.
-func (m *Machine) reach(qm *qmgr, admin *commands.Admin) []*qmgr {
+func (m *machine) reach(qm *qmgr, admin *commands.Admin) []*qmgr {
 	if m.isGroupWide(admin) {
 		return m.qmgrs
 	}
@@ -29,7 +29,7 @@ func (m *Machine) reach(qm *qmgr, admin *commands.Admin) []*qmgr {
 }
 
 // authorizeAdmin checks the verb. What a definition says is for authorizeDefinition.
-func (m *Machine) authorizeAdmin(who identity, own *qmgr, command commands.AdminCommand) *refusal {
+func (m *machine) authorizeAdmin(who identity, own *qmgr, command commands.AdminCommand) *refusal {
 	admin := command.Administered()
 	qmgrs, refused := m.scope(own, admin)
 	if refused != nil {
@@ -113,7 +113,7 @@ func (qm *qmgr) authorizeDefine(who identity, cmd *commands.Define) *refusal {
 
 // authorizeDefinition keeps a user from reaching, through an object, what it could
 // not reach itself. before is nil for a new object.
-func (m *Machine) authorizeDefinition(by actor, admin *commands.Admin, before, after *object) *refusal {
+func (m *machine) authorizeDefinition(by actor, admin *commands.Admin, before, after *object) *refusal {
 	who := m.who(&by.conn.pass)
 	if who.admin {
 		return nil

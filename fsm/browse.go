@@ -7,7 +7,7 @@ import (
 
 // browse returns a page of the messages that a get could take. Like IBM's, its
 // cursor misses a message that arrives in front of it.
-func (m *Machine) browse(c *connection, cmd *commands.Browse) commands.Reply {
+func (m *machine) browse(c *connection, cmd *commands.Browse) commands.Reply {
 	h, refused := m.useToRead(c, cmd.Handle, mq.Browse, mq.NotOpenForBrowse)
 	if refused != nil {
 		return commands.Reply{Refusal: refused}
@@ -16,7 +16,7 @@ func (m *Machine) browse(c *connection, cmd *commands.Browse) commands.Reply {
 	return m.browsePage(h.queue, cmd, &m.browsing)
 }
 
-func (m *Machine) browsePage(q *queue, cmd *commands.Browse, budget *int) commands.Reply {
+func (m *machine) browsePage(q *queue, cmd *commands.Browse, budget *int) commands.Reply {
 	f, refused := newFilter(cmd.Match)
 	if refused != nil {
 		return commands.Reply{Refusal: refused}

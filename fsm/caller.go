@@ -29,9 +29,7 @@ type reader struct {
 	topicAt map[string]*object
 }
 
-// Permit judges a caller as a Connect would, and changes nothing. What is wanted
-// is needed on every queue manager; attr.MaySystem stands for being an administrator.
-func (m *Machine) Permit(user string, login commands.Login, wanted attr.Authority) (*Caller, *commands.Refusal) {
+func (m *machine) Permit(user string, login commands.Login, wanted attr.Authority) (*Caller, *commands.Refusal) {
 	if len(m.qmgrs) == 0 {
 		return nil, &refusal{Reason: mq.QueueManagerNotAvailable}
 	}

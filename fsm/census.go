@@ -95,8 +95,7 @@ type HandleStat struct {
 	Input, Exclusive, Output, Browse       bool
 }
 
-// QMgrStats returns them all, the default one first.
-func (m *Machine) QMgrStats() []QMgrStat {
+func (m *machine) QMgrStats() []QMgrStat {
 	stats := make([]QMgrStat, len(m.qmgrs))
 	for i, qm := range m.qmgrs {
 		stats[i] = QMgrStat{
@@ -123,8 +122,7 @@ func fillPage[Object, Stat any](objects *btree.Map[string, Object], after string
 // resolveSteps is what following a name costs, if that name is missing.
 const resolveSteps = 32
 
-// QueueStats is a page of a queue manager's queues, the shared ones included.
-func (m *Machine) QueueStats(qmgrName, after string, page []QueueStat) []QueueStat {
+func (m *machine) QueueStats(qmgrName, after string, page []QueueStat) []QueueStat {
 	qm, refused := m.findQMgr(qmgrName)
 	if refused != nil {
 		return page
@@ -159,8 +157,7 @@ func (m *Machine) QueueStats(qmgrName, after string, page []QueueStat) []QueueSt
 	})
 }
 
-// SubscriptionStats is a page of a queue manager's subscriptions. The template has no Topic.
-func (m *Machine) SubscriptionStats(qmgrName, after string, page []SubscriptionStat) []SubscriptionStat {
+func (m *machine) SubscriptionStats(qmgrName, after string, page []SubscriptionStat) []SubscriptionStat {
 	qm, refused := m.findQMgr(qmgrName)
 	if refused != nil {
 		return page
@@ -180,8 +177,7 @@ func (m *Machine) SubscriptionStats(qmgrName, after string, page []SubscriptionS
 	})
 }
 
-// TopicStats is a page of a queue manager's topic objects.
-func (m *Machine) TopicStats(qmgrName, after string, page []TopicStat) []TopicStat {
+func (m *machine) TopicStats(qmgrName, after string, page []TopicStat) []TopicStat {
 	qm, refused := m.findQMgr(qmgrName)
 	if refused != nil {
 		return page
@@ -201,8 +197,7 @@ func (m *Machine) TopicStats(qmgrName, after string, page []TopicStat) []TopicSt
 	})
 }
 
-// ChannelStats is a page of a queue manager's channels.
-func (m *Machine) ChannelStats(qmgrName, after string, page []ChannelStat) []ChannelStat {
+func (m *machine) ChannelStats(qmgrName, after string, page []ChannelStat) []ChannelStat {
 	qm, refused := m.findQMgr(qmgrName)
 	if refused != nil {
 		return page
@@ -237,9 +232,7 @@ func (ch *channel) stat() ChannelStat {
 	return s
 }
 
-// HandleStats returns at most limit of the handles on a queue, and how many it has.
-// Past the limit the choice is arbitrary, which spares a sort of them all.
-func (m *Machine) HandleStats(qmgrName, queueName string, limit int) (stats []HandleStat, total int) {
+func (m *machine) HandleStats(qmgrName, queueName string, limit int) (stats []HandleStat, total int) {
 	qm, refused := m.findQMgr(qmgrName)
 	if refused != nil {
 		return nil, 0

@@ -9,9 +9,7 @@ type Sight struct {
 	grants *grants
 }
 
-// Sights returns, by name, the queue managers that the caller may connect to. Each
-// judges it afresh, since each has its own channel rules, which may rename it.
-func (m *Machine) Sights(c *Caller) map[string]Sight {
+func (m *machine) Sights(c *Caller) map[string]Sight {
 	sights := map[string]Sight{}
 	for _, qm := range m.qmgrs {
 		standing, refused := m.Vet(qm.name, c.name, c.login)

@@ -90,14 +90,14 @@ func (qm *qmgr) addChannel(state channelState) *channel {
 	return ch
 }
 
-func (m *Machine) dropChannel(ch *channel) {
+func (m *machine) dropChannel(ch *channel) {
 	m.closeChannelHandles(ch, func(*handle) bool { return true })
 	m.rewind(ch)
 	m.answerPings(ch, &refusal{Reason: mq.UnknownObjectName, Object: ch.name})
 	ch.qmgr.channels.Delete(ch.name)
 }
 
-func (m *Machine) closeChannelHandles(ch *channel, chosen func(*handle) bool) {
+func (m *machine) closeChannelHandles(ch *channel, chosen func(*handle) bool) {
 	for _, h := range sortedHandles(ch.handles) {
 		if chosen(h) {
 			m.closeHandle(h)
@@ -106,7 +106,7 @@ func (m *Machine) closeChannelHandles(ch *channel, chosen func(*handle) bool) {
 }
 
 // useChannel returns a mover's handle on a sender, or on a receiver.
-func (m *Machine) useChannel(c *connection, id uint64, sending bool) (*handle, *refusal) {
+func (m *machine) useChannel(c *connection, id uint64, sending bool) (*handle, *refusal) {
 	h := c.handles[id]
 	if h == nil || h.channel == nil || h.channel.sends() != sending {
 		return nil, &refusal{Reason: mq.HandleError, Cause: commands.CauseChannel}
@@ -148,7 +148,7 @@ func checkChannel(o *object) *refusal {
 	return nil
 }
 
-func (channelFamily) create(m *Machine, by actor, o object) (change, *refusal) {
+func (channelFamily) create(m *machine, by actor, o object) (change, *refusal) {
 	qm := by.qmgr
 	automatic, _ := qm.channels.Get(o.name)
 	switch {
@@ -167,7 +167,7 @@ func (channelFamily) create(m *Machine, by actor, o object) (change, *refusal) {
 	}, checkChannel(&o)
 }
 
-func (channelFamily) redefine(_ *Machine, by actor, next object, _ bool) (change, *refusal) {
+func (channelFamily) redefine(_ *machine, by actor, next object, _ bool) (change, *refusal) {
 	ch, _ := by.qmgr.channels.Get(next.name)
 	return func() {
 		if !slices.Equal(ch.settings, next.settings) {
@@ -180,7 +180,7 @@ func (channelFamily) redefine(_ *Machine, by actor, next object, _ bool) (change
 	}, checkChannel(&next)
 }
 
-func (channelFamily) remove(m *Machine, by actor, cmd *commands.Delete) (change, *refusal) {
+func (channelFamily) remove(m *machine, by actor, cmd *commands.Delete) (change, *refusal) {
 	switch ch, _ := by.qmgr.channels.Get(cmd.Name); {
 	case ch.member != "":
 		return func() { ch.automatic = true }, nil // the member still needs a sender
@@ -194,7 +194,7 @@ func (channelFamily) remove(m *Machine, by actor, cmd *commands.Delete) (change,
 }
 
 // controlChannel is START, STOP, PING, RESET and RESOLVE.
-func (m *Machine) controlChannel(by actor, command commands.AdminCommand) (change, *refusal) {
+func (m *machine) controlChannel(by actor, command commands.AdminCommand) (change, *refusal) {
 	ch, refused := find(&by.qmgr.channels, command.Administered().Name)
 	if refused != nil {
 		return nil, refused
@@ -239,7 +239,7 @@ func (m *Machine) controlChannel(by actor, command commands.AdminCommand) (chang
 	return nil, wrongCommand(attr.AnyChannel)
 }
 
-func (m *Machine) startChannel(ch *channel) (change, *refusal) {
+func (m *machine) startChannel(ch *channel) (change, *refusal) {
 	var refused *refusal
 	if ch.typ == attr.Sender {
 		_, refused = ch.qmgr.findTransmissionQueue(ch.transmissionQueue())
@@ -258,7 +258,7 @@ func (m *Machine) startChannel(ch *channel) (change, *refusal) {
 
 // stopChannel lets no more messages set out. A sender's mover keeps its handle,
 // to report on those that have.
-func (m *Machine) stopChannel(ch *channel, why *refusal) {
+func (m *machine) stopChannel(ch *channel, why *refusal) {
 	ch.started, ch.stopped, ch.problem = false, true, cmp.Or(why, ch.problem)
 	m.effects.Reconfigured = true
 	for _, h := range sortedHandles(ch.handles) {
@@ -266,7 +266,7 @@ func (m *Machine) stopChannel(ch *channel, why *refusal) {
 	}
 }
 
-func (m *Machine) answerPings(ch *channel, why *refusal) {
+func (m *machine) answerPings(ch *channel, why *refusal) {
 	for _, p := range ch.pings {
 		if c := m.connections[p.conn]; c != nil {
 			m.send(c, outgoing{kind: commands.Answer, seq: p.seq, details: &details{refusal: why, command: commands.KindPing, typ: attr.AnyChannel}})

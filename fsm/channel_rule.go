@@ -31,7 +31,7 @@ func items(list attr.Value) []string {
 }
 
 // setChannelRule is SET CHLAUTH. Connections that have been admitted stay.
-func (m *Machine) setChannelRule(qm *qmgr, cmd *commands.SetChannelRule) (change, *refusal) {
+func (m *machine) setChannelRule(qm *qmgr, cmd *commands.SetChannelRule) (change, *refusal) {
 	removing := cmd.Action >= commands.RemoveRule
 	if refused := checkSettings(attr.ChannelRule, cmd.Name, cmd.Settings); refused != nil {
 		return nil, refused

@@ -121,7 +121,7 @@ func listSorted(l *listing, names []string, views []view) {
 	}
 }
 
-func (m *Machine) listMembers(l *listing, qm *qmgr) {
+func (m *machine) listMembers(l *listing, qm *qmgr) {
 	var names []string
 	var views []view
 	for _, cluster := range qm.clusterNames {
@@ -156,7 +156,7 @@ func (qm *qmgr) memberView(of member) view {
 	return view{attr.ClusterQMgr, identify("CLUSQMGR", of.name), func(id attr.ID) attr.Value { return cmp.Or(v[id], of.channel.get(id)) }}
 }
 
-func (m *Machine) listClusterQueues(l *listing, qm *qmgr) {
+func (m *machine) listClusterQueues(l *listing, qm *qmgr) {
 	var names []string
 	var views []view
 	for _, cluster := range qm.clusterNames {
@@ -184,7 +184,7 @@ func (i instance) view() view {
 }
 
 // listQueues shows the queues that can be opened, the GROUP masters, or both.
-func (m *Machine) listQueues(l *listing, qm *qmgr) *refusal {
+func (m *machine) listQueues(l *listing, qm *qmgr) *refusal {
 	disposition := l.cmd.Disposition
 	master := func(o *object) bool {
 		return l.add(row{o.name, groupMaster}, (&queue{queueState: queueState{object: *o, disposition: groupMaster}}).view())

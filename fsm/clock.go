@@ -19,16 +19,16 @@ func (a alarm) before(other alarm) bool {
 }
 
 // setAlarm does nothing for a time of zero, which is never.
-func (m *Machine) setAlarm(due int64, id uint64, ring func()) {
+func (m *machine) setAlarm(due int64, id uint64, ring func()) {
 	if due != 0 {
 		m.alarms.Set(alarm{due, id, ring})
 	}
 }
 
-func (m *Machine) clearAlarm(due int64, id uint64) { m.alarms.Delete(alarm{due: due, id: id}) }
+func (m *machine) clearAlarm(due int64, id uint64) { m.alarms.Delete(alarm{due: due, id: id}) }
 
 // passTime does one slice of each kind of work that has fallen due.
-func (m *Machine) passTime() {
+func (m *machine) passTime() {
 	for range max(messageSlice, len(m.effects.Outcomes)) {
 		if q, ok := m.expiring.Min(); !ok || !m.expireOne(q) {
 			break
@@ -64,9 +64,7 @@ func (m *Machine) passTime() {
 	}
 }
 
-// Due returns when, on the state clock, an entry is next needed even if no
-// client sends a command. That may be in the past.
-func (m *Machine) Due() (clock int64, ok bool) {
+func (m *machine) Due() (clock int64, ok bool) {
 	if m.searching.Len() > 0 || m.sweeping.Len() > 0 {
 		return m.clock, true
 	}

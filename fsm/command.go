@@ -8,7 +8,7 @@ import (
 )
 
 // applyNext applies a connection's next command.
-func (m *Machine) applyNext(c *connection, e *commands.Envelope) {
+func (m *machine) applyNext(c *connection, e *commands.Envelope) {
 	if cmd, ok := e.Command.(*commands.Cancel); ok {
 		// Before the confirmation, which would settle the cancelled get.
 		m.cancel(c, cmd)
@@ -54,7 +54,7 @@ func adminDetails(cmd commands.AdminCommand) details {
 
 // perform runs a command, and fills in its reply. answered says that the command
 // answers by itself, now or later, or needs no answer; a refusal is sent anyway.
-func (m *Machine) perform(c *connection, e *commands.Envelope, reply *outgoing) (refused *refusal, answered bool) {
+func (m *machine) perform(c *connection, e *commands.Envelope, reply *outgoing) (refused *refusal, answered bool) {
 	switch cmd := e.Command.(type) {
 	case *commands.Put:
 		reply.msgID, refused = m.put(c, cmd, e.Extent)
@@ -98,7 +98,7 @@ func (m *Machine) perform(c *connection, e *commands.Envelope, reply *outgoing) 
 }
 
 // performRare has the commands whose answers have details.
-func (m *Machine) performRare(c *connection, e *commands.Envelope, answer *details) (refused *refusal) {
+func (m *machine) performRare(c *connection, e *commands.Envelope, answer *details) (refused *refusal) {
 	switch cmd := e.Command.(type) {
 	case *commands.Open:
 		answer.name, answer.dynamic, refused = m.open(c, e.Seq, cmd)
@@ -143,7 +143,7 @@ func (m *Machine) performRare(c *connection, e *commands.Envelope, answer *detai
 }
 
 // read answers a command that changes nothing.
-func (m *Machine) read(c *connection, e *commands.Envelope) {
+func (m *machine) read(c *connection, e *commands.Envelope) {
 	if !m.answer {
 		return
 	}
@@ -158,7 +158,7 @@ func (m *Machine) read(c *connection, e *commands.Envelope) {
 	m.tell(c, reply)
 }
 
-func (m *Machine) evaluate(c *connection, command commands.Command) (reply commands.Reply) {
+func (m *machine) evaluate(c *connection, command commands.Command) (reply commands.Reply) {
 	switch cmd := command.(type) {
 	case *commands.Adverts:
 		reply = m.nextAdvert(c, cmd)

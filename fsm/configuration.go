@@ -63,15 +63,13 @@ func Template(typ attr.Type) string { return defaultObjects[typ] }
 
 // InitialConfiguration returns that of a new queue manager.
 func InitialConfiguration() QMgrConfiguration {
-	m := New()
+	m := newMachine()
 	m.outcome = new(Outcome)
 	m.createQMgr(nil, "QM1")
 	return m.qmgrs[0].configuration()
 }
 
-// Configuration returns that of the named queue managers, where blank is the default
-// one. A caller gets all of it or a refusal; nil stands for an administrator.
-func (m *Machine) Configuration(caller *Caller, qmgrs ...string) (*Configuration, *commands.Refusal) {
+func (m *machine) Configuration(caller *Caller, qmgrs ...string) (*Configuration, *commands.Refusal) {
 	c := &Configuration{}
 	for _, master := range m.masters.Values() {
 		c.Group = append(c.Group, master.definition(groupMaster))

@@ -42,7 +42,7 @@ type connection struct {
 	lastDescriptor unique.Handle[descriptor]
 }
 
-func (m *Machine) addConnection(c *connection) {
+func (m *machine) addConnection(c *connection) {
 	c.handles, c.waiters = map[uint64]*handle{}, map[uint64]*waiter{}
 	c.held, c.uows = map[uint64]hold{}, map[uint64]*uow{}
 	m.connections[c.id] = c
@@ -52,8 +52,7 @@ func (m *Machine) addConnection(c *connection) {
 // sortedKeys is how the rules walk a map wherever the order could matter.
 func sortedKeys[K cmp.Ordered, V any](m map[K]V) []K { return slices.Sorted(maps.Keys(m)) }
 
-// Connections returns them all, for a new leader to watch.
-func (m *Machine) Connections() []Connection {
+func (m *machine) Connections() []Connection {
 	all := make([]Connection, 0, len(m.connections))
 	for _, id := range sortedKeys(m.connections) {
 		all = append(all, m.connections[id].describe())
@@ -65,7 +64,7 @@ func (c *connection) describe() Connection {
 	return Connection{ID: c.id, User: c.user, App: c.app, Epoch: c.epoch, Lease: c.lease}
 }
 
-func (m *Machine) connect(e *commands.Envelope, cmd *commands.Connect) {
+func (m *machine) connect(e *commands.Envelope, cmd *commands.Connect) {
 	m.outcome.QMgr, m.outcome.User, m.outcome.App = cmd.QMgr, cmd.User, cmd.App
 	c, enter, refused := m.admit(e.Conn, cmd)
 	if refused != nil {
@@ -88,15 +87,14 @@ func (m *Machine) connect(e *commands.Envelope, cmd *commands.Connect) {
 	}
 }
 
-// Screen returns the refusal that a Connect would meet now, and changes nothing.
-func (m *Machine) Screen(cmd *commands.Connect) *commands.Refusal {
+func (m *machine) Screen(cmd *commands.Connect) *commands.Refusal {
 	_, _, refused := m.admit(commands.ConnIDOf(cmd.SecretHash), cmd)
 	return refused
 }
 
 // admit finds the connection, or makes it. Nothing changes until enter is called. A
 // refusal comes with a connection if it is for a client that has logged in.
-func (m *Machine) admit(id commands.ConnID, cmd *commands.Connect) (_ *connection, enter func(), _ *refusal) {
+func (m *machine) admit(id commands.ConnID, cmd *commands.Connect) (_ *connection, enter func(), _ *refusal) {
 	switch c := m.connections[id]; {
 	case c != nil:
 		return m.readmit(c, cmd)
@@ -133,7 +131,7 @@ func (m *Machine) admit(id commands.ConnID, cmd *commands.Connect) (_ *connectio
 }
 
 // findQMgrFor does not tell strangers which there are, and does not depend on a password.
-func (m *Machine) findQMgrFor(name string, login *commands.Login) (*qmgr, *refusal) {
+func (m *machine) findQMgrFor(name string, login *commands.Login) (*qmgr, *refusal) {
 	qm, refused := m.findQMgr(name)
 	if refused != nil && !login.Bindings && m.demandsProof(login) {
 		return nil, &refusal{Reason: refused.Reason, Cause: commands.CauseLogin, Object: name}
@@ -144,7 +142,7 @@ func (m *Machine) findQMgrFor(name string, login *commands.Login) (*qmgr, *refus
 // readmit lets a client have its connection on a new socket. The secret stands for
 // its password. Nothing else is judged again unless the socket is of another kind,
 // so that a failover cannot fail for a rule that was added since.
-func (m *Machine) readmit(c *connection, cmd *commands.Connect) (_ *connection, enter func(), _ *refusal) {
+func (m *machine) readmit(c *connection, cmd *commands.Connect) (_ *connection, enter func(), _ *refusal) {
 	notYours := &refusal{Reason: mq.NotAuthorized, Cause: commands.CauseWrongSecret}
 	switch {
 	case c.secret != cmd.SecretHash || c.claimed != cmd.User || c.login.Bindings != cmd.Bindings:
@@ -185,7 +183,7 @@ func withoutPort(origin commands.Origin) commands.Origin {
 }
 
 // endConnections ends those that are chosen, for the same reason.
-func (m *Machine) endConnections(why refusal, chosen func(*connection) bool) {
+func (m *machine) endConnections(why refusal, chosen func(*connection) bool) {
 	for _, id := range sortedKeys(m.connections) {
 		if c := m.connections[id]; c != nil && chosen(c) {
 			m.disconnect(c, 0, &why)
@@ -193,7 +191,7 @@ func (m *Machine) endConnections(why refusal, chosen func(*connection) bool) {
 	}
 }
 
-func (m *Machine) endLease(c *connection, cmd *commands.EndLease) {
+func (m *machine) endLease(c *connection, cmd *commands.EndLease) {
 	if cmd.Epoch != c.epoch {
 		m.outcome.Status = Ignored
 		return
@@ -202,7 +200,7 @@ func (m *Machine) endLease(c *connection, cmd *commands.EndLease) {
 }
 
 // disconnect ends a connection, and returns all that it held.
-func (m *Machine) disconnect(c *connection, seq uint64, why *refusal) {
+func (m *machine) disconnect(c *connection, seq uint64, why *refusal) {
 	// The waiters go first, or they would be handed what is being returned.
 	for _, seq := range sortedKeys(c.waiters) {
 		m.dropWaiter(c.waiters[seq])
@@ -228,7 +226,7 @@ func (m *Machine) disconnect(c *connection, seq uint64, why *refusal) {
 }
 
 // refusedAtDoor has the effects of any other refused command of that kind.
-func (m *Machine) refusedAtDoor(c *connection, cmd *commands.Refused) *refusal {
+func (m *machine) refusedAtDoor(c *connection, cmd *commands.Refused) *refusal {
 	if cmd.Command.HasBody() {
 		m.outcome.Object = cmd.Object
 		if c.dropChunks(); cmd.Command == commands.KindChunk {

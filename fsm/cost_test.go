@@ -42,7 +42,7 @@ func BenchmarkStreaming(b *testing.B) {
 
 // applyAgain gives an entry's commands the next numbers of connection 1, and so
 // leaves the codec out of a benchmark.
-func applyAgain(b *testing.B, m *Machine, entry *commands.Entry) {
+func applyAgain(b *testing.B, m *machine, entry *commands.Entry) {
 	applied := m.connections[1].applied
 	for i := range entry.Commands {
 		e := &entry.Commands[i]

@@ -11,7 +11,7 @@ import (
 
 // rehome returns a stored message as a parcel for another queue. It keeps its
 // ids and expiry, and goes to the back with no backouts and that header.
-func (m *Machine) rehome(p *placed, header *mq.DeadLetter) parcel {
+func (m *machine) rehome(p *placed, header *mq.DeadLetter) parcel {
 	moved := parcel{record: p.record, size: p.size(), lifetime: m.lifetime(&p.record), event: EventMoved, from: p.queue.name}
 	moved.backouts = 0
 	m.readdress(&moved.record, header)
@@ -20,26 +20,26 @@ func (m *Machine) rehome(p *placed, header *mq.DeadLetter) parcel {
 
 // readdress sets or removes the dead-letter header. The message also takes a new
 // serial, because a streamed copy of it may be on the queue that it is bound for.
-func (m *Machine) readdress(r *record, header *mq.DeadLetter) {
+func (m *machine) readdress(r *record, header *mq.DeadLetter) {
 	x := r.extras()
 	x.deadLetter = header
 	r.setOwn(r.msgID(), r.correlID(), &x)
 	r.at = positionOf(0, m.nextSerial())
 }
 
-func (m *Machine) deadLetterHeader(qm *qmgr, boundFor address, why mq.Reason) *mq.DeadLetter {
+func (m *machine) deadLetterHeader(qm *qmgr, boundFor address, why mq.Reason) *mq.DeadLetter {
 	return &mq.DeadLetter{Reason: why, Queue: boundFor.queue, QueueManager: cmp.Or(boundFor.qmgr, qm.name), Time: utc(m.wall)}
 }
 
 // planDeadLetter plans the arrival on DEADQ of what could not go where it was bound.
-func (m *Machine) planDeadLetter(qm *qmgr, p parcel, boundFor address, why mq.Reason) *refusal {
+func (m *machine) planDeadLetter(qm *qmgr, p parcel, boundFor address, why mq.Reason) *refusal {
 	m.readdress(&p.record, m.deadLetterHeader(qm, boundFor, why))
 	return m.planAside(qm, qm.get(attr.DeadLetterQueue).Text, nil, p)
 }
 
 // planAside plans an arrival on a queue for trouble, unless that is where the
 // message is now.
-func (m *Machine) planAside(qm *qmgr, name string, source *queue, p parcel) *refusal {
+func (m *machine) planAside(qm *qmgr, name string, source *queue, p parcel) *refusal {
 	if name == "" {
 		return &refusal{Reason: mq.UnknownObjectName, Cause: commands.CauseNoDeadLetterQueue, Object: qm.name}
 	}
@@ -56,7 +56,7 @@ func (m *Machine) planAside(qm *qmgr, name string, source *queue, p parcel) *ref
 
 // setAsidePoison moves a message that has just been backed out, if it has reached
 // BOTHRESH or was rejected: to BOQNAME, or failing that to DEADQ. It reports whether it did.
-func (m *Machine) setAsidePoison(c *connection, p *placed, rejected bool) bool {
+func (m *machine) setAsidePoison(c *connection, p *placed, rejected bool) bool {
 	q, qm := p.queue, p.queue.home(c.qmgr)
 	threshold := q.backoutThreshold
 	if rejected {

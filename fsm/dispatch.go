@@ -11,7 +11,7 @@ import (
 )
 
 // joinLine puts a waiter that is in no line at the back of its state's.
-func (m *Machine) joinLine(w *waiter, state waiterState) {
+func (m *machine) joinLine(w *waiter, state waiterState) {
 	m.turn++
 	w.state, w.turn = state, m.turn
 	m.standInLine(w)
@@ -33,7 +33,7 @@ func (w *waiter) line() (map[commands.Match]*list.List, commands.Match) {
 	return *lines, wants
 }
 
-func (m *Machine) standInLine(w *waiter) {
+func (m *machine) standInLine(w *waiter) {
 	switch w.state {
 	case searching:
 		w.handle.queue.track(&w.cursor, true)
@@ -50,7 +50,7 @@ func (m *Machine) standInLine(w *waiter) {
 	}
 }
 
-func (m *Machine) leaveLine(w *waiter) {
+func (m *machine) leaveLine(w *waiter) {
 	switch w.state {
 	case searching:
 		w.handle.queue.track(&w.cursor, w.selector != nil)
@@ -72,7 +72,7 @@ func (m *Machine) leaveLine(w *waiter) {
 
 // search feeds a waiter from what is on its queue, as far as its credit and the
 // entry's budget go.
-func (m *Machine) search(w *waiter) {
+func (m *machine) search(w *waiter) {
 	q := w.handle.queue
 	if w.state != searching && w.selector == nil {
 		w.cursor = cursor{filter: w.filter}
@@ -104,14 +104,14 @@ func (m *Machine) search(w *waiter) {
 }
 
 // revokeCredit takes a consumer's message credit, and says so after its last delivery.
-func (m *Machine) revokeCredit(w *waiter) {
+func (m *machine) revokeCredit(w *waiter) {
 	m.leaveLine(w)
 	w.conn().credit -= w.messages
 	w.messages, w.draining = 0, false
 	m.send(w.conn(), outgoing{kind: commands.Drained, seq: w.seq})
 }
 
-func (m *Machine) goHungry(w *waiter) {
+func (m *machine) goHungry(w *waiter) {
 	if w.draining {
 		m.revokeCredit(w)
 		return
@@ -132,7 +132,7 @@ func (m *Machine) goHungry(w *waiter) {
 
 // arrive makes a message available: it goes to the hungry waiter whose turn it
 // is, or else onto its queue.
-func (m *Machine) arrive(p *placed) {
+func (m *machine) arrive(p *placed) {
 	q, msg := p.queue, lazyMessage{record: &p.record}
 	switch {
 	case q.deleted:
@@ -159,7 +159,7 @@ func (m *Machine) arrive(p *placed) {
 }
 
 // arriveAll offers messages in their queues' order, whatever order they come in.
-func (m *Machine) arriveAll(messages []placed) {
+func (m *machine) arriveAll(messages []placed) {
 	slices.SortFunc(messages, comparePlaced)
 	for i := range messages {
 		m.arrive(&messages[i])

@@ -96,7 +96,7 @@ type listing struct {
 // The cursor of a DISPLAY is a queue manager's place in CMDSCOPE, a part and a name.
 const scopeDigits = 4
 
-func (m *Machine) display(who identity, own *qmgr, cmd *commands.Display) commands.Reply {
+func (m *machine) display(who identity, own *qmgr, cmd *commands.Display) commands.Reply {
 	l := listing{cmd: cmd, budget: displayBudget, reply: commands.Reply{Command: cmd.Kind(), Type: cmd.Type, Note: cmd.Note}}
 	qmgrs, missing := m.scope(own, &cmd.Admin)
 	if l.reply.Refusal = missing; missing != nil {
@@ -130,7 +130,7 @@ func (m *Machine) display(who identity, own *qmgr, cmd *commands.Display) comman
 
 // list offers the listing its rows, in order. It returns a better refusal than
 // the usual one for when there is none.
-func (m *Machine) list(qm *qmgr, l *listing) *refusal {
+func (m *machine) list(qm *qmgr, l *listing) *refusal {
 	switch typ := l.cmd.Type; {
 	case typ == attr.QMgr:
 		l.add(row{name: qm.name}, view{qm.typ, identify("QMNAME", qm.name), qm.value})
@@ -229,7 +229,7 @@ func (q *queue) view() view {
 	return view{q.typ, identify("QUEUE", q.name, "TYPE", q.typ.String()), q.value}
 }
 
-func (m *Machine) inquire(c *connection, cmd *commands.Inquire) commands.Reply {
+func (m *machine) inquire(c *connection, cmd *commands.Inquire) commands.Reply {
 	h, refused := m.use(c, cmd.Handle, mq.Inquire, mq.NotOpenForInquire)
 	if refused != nil {
 		return commands.Reply{Refusal: refused}

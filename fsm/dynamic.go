@@ -37,7 +37,7 @@ func (model *queue) dynamicSettings() attr.Settings {
 }
 
 // dynamicQueue returns a local queue with a model's attributes, for the caller to add.
-func (m *Machine) dynamicQueue(model *queue, pattern string, kind commands.Dynamic) (*queueState, *refusal) {
+func (m *machine) dynamicQueue(model *queue, pattern string, kind commands.Dynamic) (*queueState, *refusal) {
 	qm := model.qmgr
 	o := m.newObject(attr.QLocal, cmp.Or(pattern, defaultDynamicName), model.dynamicSettings())
 	if prefix, generated := strings.CutSuffix(o.name, "*"); generated {
@@ -67,7 +67,7 @@ func (qm *qmgr) spokenFor(name string) bool {
 // findForUse is findQueue for a put or an open. It tells a dynamic queue that
 // has gone from a name that never existed, which a generated name shows by its
 // suffix, so that a server can tell a late reply from a wrong address.
-func (m *Machine) findForUse(qm *qmgr, name string) (*queue, *refusal) {
+func (m *machine) findForUse(qm *qmgr, name string) (*queue, *refusal) {
 	q, refused := qm.findQueue(name)
 	if refused != nil && len(name) >= suffixDigits {
 		serial, err := strconv.ParseUint(name[len(name)-suffixDigits:], 16, 64)

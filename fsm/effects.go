@@ -131,20 +131,18 @@ type Event struct {
 	kept *kept
 }
 
-// OmitEvents spares a machine whose Events nobody reads the making of them. A
-// replay can always derive them.
-func (m *Machine) OmitEvents() { m.omitEvents = true }
+func (m *machine) OmitEvents() { m.omitEvents = true }
 
 // emit records an event, and returns it for the caller to complete at once, and
 // never to read, since it may be omitted. Both r and c may be nil.
-func (m *Machine) emit(kind EventKind, q *queue, r *record, c *connection) *Event {
+func (m *machine) emit(kind EventKind, q *queue, r *record, c *connection) *Event {
 	q.countEvent(kind, r, c)
 	event := m.emitIn(kind, q.qmgr, r, c)
 	event.Queue = q.name
 	return event
 }
 
-func (m *Machine) emitIn(kind EventKind, qm *qmgr, r *record, c *connection) *Event {
+func (m *machine) emitIn(kind EventKind, qm *qmgr, r *record, c *connection) *Event {
 	if m.omitEvents {
 		return &m.omitted
 	}
@@ -153,7 +151,7 @@ func (m *Machine) emitIn(kind EventKind, qm *qmgr, r *record, c *connection) *Ev
 	if r != nil {
 		event.MsgID, event.CorrelID, event.Length = r.msgID(), r.correlID(), r.size()
 		if m.keepMessages {
-			event.kept = &kept{m, [][]record{{*r}}}
+			event.kept = &kept{m.unpack, [][]record{{*r}}}
 		}
 	}
 	if c != nil {

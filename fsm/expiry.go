@@ -83,7 +83,7 @@ func expiresBefore(a, b *queue) bool {
 	return a.expiresAt < b.expiresAt || a.expiresAt == b.expiresAt && a.id < b.id
 }
 
-func (m *Machine) watchExpiry(q *queue) {
+func (m *machine) watchExpiry(q *queue) {
 	soonest := q.store.expiring.soonest().clock
 	if soonest == q.expiresAt {
 		return
@@ -97,7 +97,7 @@ func (m *Machine) watchExpiry(q *queue) {
 }
 
 // expireOne drops the queue's next message to expire, if its time has come.
-func (m *Machine) expireOne(q *queue) bool {
+func (m *machine) expireOne(q *queue) bool {
 	if q.expiresAt == 0 || q.expiresAt > m.clock {
 		return false
 	}
@@ -115,7 +115,7 @@ func lowerExpiry(a, b time.Duration) time.Duration {
 }
 
 // expiresAfter turns a lifetime into a time on the state clock.
-func (m *Machine) expiresAfter(lifetime time.Duration) int64 {
+func (m *machine) expiresAfter(lifetime time.Duration) int64 {
 	if lifetime == 0 {
 		return 0
 	}

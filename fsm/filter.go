@@ -63,7 +63,7 @@ func (l *lazyMessage) selectedBy(s *selector.Selector) bool {
 
 // scan visits the live messages after a cursor that the filter accepts, until
 // visit returns false or the budget is spent.
-func (m *Machine) scan(q *queue, f *filter, cursor uint64, budget *int, visit func(*record) bool) (next uint64, more bool) {
+func (m *machine) scan(q *queue, f *filter, cursor uint64, budget *int, visit func(*record) bool) (next uint64, more bool) {
 	for wanted := true; ; {
 		r := q.store.candidate(&f.match, position(cursor)+1)
 		if r == nil || *budget <= 0 || !wanted {

@@ -56,9 +56,8 @@ const (
 	itemEnd          itemKind = 255
 )
 
-// Frozen is the state at one index. It does not change as the machine goes on,
-// and may be used from another goroutine.
-type Frozen struct {
+// frozenState is the only Frozen.
+type frozenState struct {
 	counters counters
 	qmgrs    []frozenQMgr // the group first
 	masters  *btree.Map[string, *object]
@@ -88,9 +87,10 @@ type frozenQueue struct {
 	pages [][]record
 }
 
-// Freeze returns the present state.
-func (m *Machine) Freeze() *Frozen {
-	f := &Frozen{counters: m.counters, keys: m.keys.byHash.Copy(), masters: m.masters.Copy(), adverts: m.adverts.Copy(), users: m.users.Copy()}
+func (m *machine) Freeze() Frozen { return m.freeze() }
+
+func (m *machine) freeze() *frozenState {
+	f := &frozenState{counters: m.counters, keys: m.keys.byHash.Copy(), masters: m.masters.Copy(), adverts: m.adverts.Copy(), users: m.users.Copy()}
 	f.offered, f.drafts = m.offered.Copy(), maps.Clone(m.drafts)
 	for _, qm := range append([]*qmgr{m.group}, m.qmgrs...) {
 		frozen := frozenQMgr{
@@ -123,8 +123,7 @@ func (m *Machine) Freeze() *Frozen {
 	return f
 }
 
-// Encode writes the state for Restore. Its digest is the SHA-256 of these bytes.
-func (f *Frozen) Encode(w io.Writer) error {
+func (f *frozenState) Encode(w io.Writer) error {
 	buffered := bufio.NewWriterSize(w, 64<<10)
 	out := newItemWriter(buffered)
 	out.item(itemCounters, f.counters.fields)

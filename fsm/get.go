@@ -10,7 +10,7 @@ import (
 )
 
 // get starts a waiter with credit for one message.
-func (m *Machine) get(c *connection, seq uint64, cmd *commands.Get) *refusal {
+func (m *machine) get(c *connection, seq uint64, cmd *commands.Get) *refusal {
 	w := &waiter{seq: seq, messages: 1, bytes: 1, deadline: m.deadlineAfter(cmd.Wait)}
 	refused := m.prepareWaiter(c, w, cmd.Handle, cmd.Match)
 	if refused == nil {
@@ -28,7 +28,7 @@ func (m *Machine) get(c *connection, seq uint64, cmd *commands.Get) *refusal {
 	return nil
 }
 
-func (m *Machine) consume(c *connection, seq uint64, cmd *commands.Consume) *refusal {
+func (m *machine) consume(c *connection, seq uint64, cmd *commands.Consume) *refusal {
 	w := &waiter{seq: seq, consumer: true, messages: cmd.Messages, bytes: cmd.Bytes, idle: cmd.Idle}
 	if refused := m.prepareWaiter(c, w, cmd.Handle, cmd.Match); refused != nil {
 		return refused
@@ -40,7 +40,7 @@ func (m *Machine) consume(c *connection, seq uint64, cmd *commands.Consume) *ref
 }
 
 // prepareWaiter gives a waiter its handle and cursor. Only the waiter changes.
-func (m *Machine) prepareWaiter(c *connection, w *waiter, handle uint64, match commands.Match) (refused *refusal) {
+func (m *machine) prepareWaiter(c *connection, w *waiter, handle uint64, match commands.Match) (refused *refusal) {
 	switch w.handle, refused = m.useToRead(c, handle, anyInput, mq.NotOpenForInput); {
 	case refused != nil:
 		return refused
@@ -67,7 +67,7 @@ func (h *handle) checkCredit(messages int, bytes int64) *refusal {
 	return nil
 }
 
-func (m *Machine) credit(c *connection, cmd *commands.Credit) {
+func (m *machine) credit(c *connection, cmd *commands.Credit) {
 	w := c.waiters[cmd.Consumer]
 	if w == nil || !w.consumer {
 		m.outcome.Status = Ignored
@@ -92,7 +92,7 @@ func (m *Machine) credit(c *connection, cmd *commands.Credit) {
 }
 
 // deadlineAfter returns when a wait that starts now runs out.
-func (m *Machine) deadlineAfter(wait time.Duration) int64 {
+func (m *machine) deadlineAfter(wait time.Duration) int64 {
 	if wait == commands.Forever {
 		return never
 	}
@@ -101,7 +101,7 @@ func (m *Machine) deadlineAfter(wait time.Duration) int64 {
 
 // cancel stops a get or consumer, and takes back what its application has not
 // seen.
-func (m *Machine) cancel(c *connection, cmd *commands.Cancel) {
+func (m *machine) cancel(c *connection, cmd *commands.Cancel) {
 	switch w := c.waiters[cmd.Seq]; {
 	case w == nil:
 	case w.consumer:

@@ -48,11 +48,11 @@ func (masterFamily) find(qm *qmgr, name string) (*object, *refusal) {
 	return find(&qm.machine.masters, name)
 }
 
-func (f masterFamily) create(m *Machine, by actor, o object) (change, *refusal) {
+func (f masterFamily) create(m *machine, by actor, o object) (change, *refusal) {
 	return f.redefine(m, by, o, false)
 }
 
-func (masterFamily) redefine(m *Machine, by actor, master object, force bool) (change, *refusal) {
+func (masterFamily) redefine(m *machine, by actor, master object, force bool) (change, *refusal) {
 	changes := []change{func() { m.masters.Set(master.name, &master) }}
 	for _, by.qmgr = range m.qmgrs {
 		next, refused := m.refreshCopy(by, &master, force)
@@ -65,7 +65,7 @@ func (masterFamily) redefine(m *Machine, by actor, master object, force bool) (c
 }
 
 // refreshCopy is DEFINE with REPLACE, from the master, in one queue manager.
-func (m *Machine) refreshCopy(by actor, master *object, force bool) (change, *refusal) {
+func (m *machine) refreshCopy(by actor, master *object, force bool) (change, *refusal) {
 	copies := queueFamily{disposition: groupCopy}
 	switch q, _ := by.qmgr.queues.Get(master.name); {
 	case q == nil:
@@ -83,7 +83,7 @@ func notUnique(q *queue) *refusal {
 	return &refusal{Reason: mq.ObjectNotUnique, Object: q.name, Other: q.qmgr.name + " with QSGDISP(" + q.value(attr.Disposition).Text + ")"}
 }
 
-func (masterFamily) remove(m *Machine, by actor, cmd *commands.Delete) (change, *refusal) {
+func (masterFamily) remove(m *machine, by actor, cmd *commands.Delete) (change, *refusal) {
 	changes := []change{func() { m.masters.Delete(cmd.Name) }}
 	for _, by.qmgr = range m.qmgrs {
 		if q, _ := by.qmgr.queues.Get(cmd.Name); q != nil && q.disposition == groupCopy {
@@ -97,7 +97,7 @@ func (masterFamily) remove(m *Machine, by actor, cmd *commands.Delete) (change, 
 	return all(changes), nil
 }
 
-func (m *Machine) addQMgr(state qmgrState) *qmgr {
+func (m *machine) addQMgr(state qmgrState) *qmgr {
 	qm := m.newQMgr(state)
 	m.qmgrs = append(m.qmgrs, qm)
 	for _, q := range m.group.queues.Values() {
@@ -108,7 +108,7 @@ func (m *Machine) addQMgr(state qmgrState) *qmgr {
 }
 
 // createQMgr gives a new queue manager the group's queues too.
-func (m *Machine) createQMgr(c *connection, name string) *refusal {
+func (m *machine) createQMgr(c *connection, name string) *refusal {
 	m.outcome.Object = name
 	switch _, missing := m.findQMgr(name); {
 	case !attr.ValidName(name):
@@ -130,7 +130,7 @@ func (m *Machine) createQMgr(c *connection, name string) *refusal {
 	return nil
 }
 
-func (m *Machine) deleteQMgr(by *connection, cmd *commands.DeleteQueueManager) *refusal {
+func (m *machine) deleteQMgr(by *connection, cmd *commands.DeleteQueueManager) *refusal {
 	m.outcome.Object = cmd.Name
 	qm, refused := m.findQMgr(cmd.Name)
 	switch {
@@ -148,7 +148,7 @@ func (m *Machine) deleteQMgr(by *connection, cmd *commands.DeleteQueueManager) *
 	return nil
 }
 
-func (m *Machine) checkIdle(qm *qmgr) *refusal {
+func (m *machine) checkIdle(qm *qmgr) *refusal {
 	for _, c := range m.connections { // in any order: all give the same refusal
 		if c.qmgr == qm {
 			return &refusal{Reason: mq.ObjectOpen, Cause: commands.CauseQMgr, Object: qm.name}
@@ -162,7 +162,7 @@ func (m *Machine) checkIdle(qm *qmgr) *refusal {
 	return nil
 }
 
-func (m *Machine) dropQMgr(qm *qmgr) {
+func (m *machine) dropQMgr(qm *qmgr) {
 	for _, id := range sortedKeys(m.connections) {
 		for _, h := range sortedHandles(m.connections[id].handlesInto(qm)) {
 			m.endHandleWaits(h, refusal{Reason: mq.ObjectChanged})

@@ -51,7 +51,7 @@ func (c *connection) checkHandles() *refusal {
 
 // open returns the name that the handle goes by, and the sort of queue that it
 // made, if it opened a model.
-func (m *Machine) open(c *connection, seq uint64, cmd *commands.Open) (name string, made commands.Dynamic, refused *refusal) {
+func (m *machine) open(c *connection, seq uint64, cmd *commands.Open) (name string, made commands.Dynamic, refused *refusal) {
 	m.outcome.Object = targetName(cmd.Name, cmd.Topic)
 	options := cmd.Options
 	if options&^knownOptions != 0 || options&anyAccess == 0 || bits.OnesCount32(uint32(options&anyInput)) > 1 {
@@ -84,7 +84,7 @@ func (m *Machine) open(c *connection, seq uint64, cmd *commands.Open) (name stri
 	return h.name(), made, nil
 }
 
-func (m *Machine) openModel(h *handle, model *queue, dynamicName string) *refusal {
+func (m *machine) openModel(h *handle, model *queue, dynamicName string) *refusal {
 	if refused := m.checkStreamOpens(model.qmgr, model, h.options); refused != nil {
 		return refused
 	}
@@ -99,7 +99,7 @@ func (m *Machine) openModel(h *handle, model *queue, dynamicName string) *refusa
 	return nil
 }
 
-func (m *Machine) checkOpen(h *handle) (refused *refusal) {
+func (m *machine) checkOpen(h *handle) (refused *refusal) {
 	if !h.isLocal() {
 		if h.options&(anyInput|mq.Browse) != 0 || h.options&mq.Inquire != 0 && h.named == nil {
 			return &refusal{Reason: mq.OptionNotValidForType, Object: h.name()}
@@ -183,7 +183,7 @@ func addTo[T comparable](set *map[T]struct{}, item T) {
 	(*set)[item] = struct{}{}
 }
 
-func (m *Machine) close(c *connection, cmd *commands.Close) *refusal {
+func (m *machine) close(c *connection, cmd *commands.Close) *refusal {
 	h := c.handles[cmd.Handle]
 	if h == nil {
 		return &refusal{Reason: mq.HandleError}
@@ -214,7 +214,7 @@ func (m *Machine) close(c *connection, cmd *commands.Close) *refusal {
 	return nil
 }
 
-func (m *Machine) closeHandle(h *handle) {
+func (m *machine) closeHandle(h *handle) {
 	m.endHandleWaits(h, refusal{Reason: mq.HandleError, Cause: commands.CauseHandleClosed})
 	if h.channel != nil {
 		delete(h.channel.handles, h)
@@ -234,7 +234,7 @@ func (m *Machine) closeHandle(h *handle) {
 }
 
 // use returns a handle that is open for one of those options.
-func (m *Machine) use(c *connection, id uint64, options mq.OpenOptions, otherwise mq.Reason) (*handle, *refusal) {
+func (m *machine) use(c *connection, id uint64, options mq.OpenOptions, otherwise mq.Reason) (*handle, *refusal) {
 	h := c.handles[id]
 	if h == nil {
 		return nil, &refusal{Reason: mq.HandleError}
@@ -252,7 +252,7 @@ func (m *Machine) use(c *connection, id uint64, options mq.OpenOptions, otherwis
 }
 
 // useToRead is use for gets and browses, which GET(DISABLED) refuses.
-func (m *Machine) useToRead(c *connection, id uint64, options mq.OpenOptions, otherwise mq.Reason) (*handle, *refusal) {
+func (m *machine) useToRead(c *connection, id uint64, options mq.OpenOptions, otherwise mq.Reason) (*handle, *refusal) {
 	h, refused := m.use(c, id, options, otherwise)
 	if refused == nil {
 		refused = h.checkGet()
@@ -276,7 +276,7 @@ func (h *handle) putRefused() {
 }
 
 // invalidateHandles is FORCE: the handles on the queue can only be closed.
-func (m *Machine) invalidateHandles(q *queue) {
+func (m *machine) invalidateHandles(q *queue) {
 	m.endQueueWaits(q, mq.ObjectChanged)
 	for h := range q.handles { // in any order: each changes only itself
 		h.invalidate()
@@ -290,7 +290,7 @@ func (h *handle) invalidate() {
 	h.changed, h.cursor = true, nil
 }
 
-func (m *Machine) endHandleWaits(h *handle, why refusal) {
+func (m *machine) endHandleWaits(h *handle, why refusal) {
 	if h.waiting > 0 {
 		m.endWaits(h.conn, func(w *waiter) bool { return w.handle == h }, why)
 	}

@@ -22,7 +22,7 @@ var testEpoch = time.Date(2030, time.March, 4, 5, 6, 7, 0, time.UTC).UnixNano()
 // rig feeds a machine as a leader would, through the entry codec.
 type rig struct {
 	t     failer
-	m     *Machine
+	m     *machine
 	log   [][]byte // entry i+1
 	clock int64
 }
@@ -31,7 +31,7 @@ func newRig(t failer, qmgrs ...string) *rig {
 	if qmgrs == nil {
 		qmgrs = []string{"QM1", "QM2"}
 	}
-	r := &rig{t: t, m: New(), clock: testEpoch}
+	r := &rig{t: t, m: newMachine(), clock: testEpoch}
 	r.apply(commands.Envelope{Command: &commands.Init{QueueManagers: qmgrs, Rules: Rules}})
 	return r
 }
@@ -45,7 +45,7 @@ func (r *rig) apply(envelopes ...commands.Envelope) *Effects {
 	return r.applyTo(r.m, len(r.log), true)
 }
 
-func (r *rig) applyTo(m *Machine, index int, answer bool) *Effects {
+func (r *rig) applyTo(m *machine, index int, answer bool) *Effects {
 	entry, err := commands.DecodeEntry(uint64(index), r.log[index-1])
 	if err != nil {
 		r.t.Fatalf("decoding: %v", err)
@@ -74,8 +74,8 @@ func (r *rig) applyTwice(envelopes ...commands.Envelope) *Effects {
 
 func same[T any](a, b T) bool { return reflect.DeepEqual(a, b) }
 
-func (r *rig) restore(state []byte) *Machine {
-	m, err := Restore(bytes.NewReader(state))
+func (r *rig) restore(state []byte) *machine {
+	m, err := restore(bytes.NewReader(state))
 	if err != nil {
 		r.t.Fatalf("restoring: %v", err)
 	}
@@ -83,7 +83,7 @@ func (r *rig) restore(state []byte) *Machine {
 }
 
 // replay brings m up to the end of the log, as a follower would.
-func (r *rig) replay(m *Machine) *Machine {
+func (r *rig) replay(m *machine) *machine {
 	m.OmitEvents()
 	for index := int(m.Index()) + 1; index <= len(r.log); index++ {
 		r.applyTo(m, index, false)
@@ -91,7 +91,7 @@ func (r *rig) replay(m *Machine) *Machine {
 	return m
 }
 
-func (r *rig) requireSameState(other *Machine, after string) {
+func (r *rig) requireSameState(other *machine, after string) {
 	if !bytes.Equal(encode(r.t, r.m.Freeze()), encode(r.t, other.Freeze())) {
 		r.t.Fatalf("at entry %d the state differs after %s", len(r.log), after)
 	}
@@ -105,7 +105,7 @@ func (r *rig) body(stored *commands.Stored) []byte {
 	return body
 }
 
-func encode(t failer, f *Frozen) []byte {
+func encode(t failer, f Frozen) []byte {
 	var state bytes.Buffer
 	if err := f.Encode(&state); err != nil {
 		t.Fatalf("encoding: %v", err)
@@ -114,7 +114,7 @@ func encode(t failer, f *Frozen) []byte {
 }
 
 // checkInvariants recounts what the machine keeps counts of.
-func checkInvariants(t failer, m *Machine) {
+func checkInvariants(t failer, m *machine) {
 	held, uncommitted, inFlight := map[*queue]int{}, map[*queue]int{}, map[*queue]int{}
 	for _, qm := range m.qmgrs {
 		for _, ch := range qm.channels.Values() {
@@ -180,7 +180,7 @@ func checkInvariants(t failer, m *Machine) {
 	}
 }
 
-func hasCreator(m *Machine, q *queue) bool {
+func hasCreator(m *machine, q *queue) bool {
 	if _, managed := q.qmgr.queueUsers.first(q.name, deliversTo); managed {
 		return true
 	}
@@ -194,7 +194,7 @@ func hasCreator(m *Machine, q *queue) bool {
 	return false
 }
 
-func checkWaiter(t failer, m *Machine, w *waiter) {
+func checkWaiter(t failer, m *machine, w *waiter) {
 	if (w.state == sated) == w.hasCredit() {
 		t.Fatalf("waiter %d is in state %d with credit %d", w.seq, w.state, w.messages)
 	}

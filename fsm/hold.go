@@ -16,7 +16,7 @@ type hold struct {
 }
 
 // deliver hands a message to a waiter that is in no line.
-func (m *Machine) deliver(w *waiter, p placed) {
+func (m *machine) deliver(w *waiter, p placed) {
 	c, kind := w.conn(), commands.Answer
 	if w.consumer {
 		kind = commands.Delivery
@@ -52,14 +52,14 @@ func (c *connection) release(number uint64) (hold, bool) {
 }
 
 // consumed ends a hold by removing the message for good.
-func (m *Machine) consumed(c *connection, p placed) *Event {
+func (m *machine) consumed(c *connection, p placed) *Event {
 	p.queue.held--
 	return m.emit(EventGot, p.queue, &p.record, c)
 }
 
 // giveBack ends a hold, and adds the message to those that the caller will let
 // arrive, unless it has become poison and was moved.
-func (m *Machine) giveBack(c *connection, p placed, as commands.Settlement, returned []placed) []placed {
+func (m *machine) giveBack(c *connection, p placed, as commands.Settlement, returned []placed) []placed {
 	p.queue.held--
 	kind, failed := EventReleased, as == commands.Fail || as == commands.Reject
 	if failed {
@@ -75,7 +75,7 @@ func (m *Machine) giveBack(c *connection, p placed, as commands.Settlement, retu
 	return append(returned, p)
 }
 
-func (m *Machine) settle(c *connection, cmd *commands.Settle) *refusal {
+func (m *machine) settle(c *connection, cmd *commands.Settle) *refusal {
 	numbers := slices.Clone(cmd.Deliveries)
 	slices.Sort(numbers)
 	for i, number := range numbers {

@@ -56,7 +56,7 @@ func (k keyring) expireOne(clock int64) bool {
 // complete and pass to useKey. Both are nil when there is no key. A key is its
 // user's own, and for a put its destination's, so that none can suppress
 // another's message.
-func (m *Machine) checkKey(c *connection, owner *qmgr, scope, key string) (earlier, fresh *usedKey, refused *refusal) {
+func (m *machine) checkKey(c *connection, owner *qmgr, scope, key string) (earlier, fresh *usedKey, refused *refusal) {
 	if key == "" {
 		return nil, nil, nil
 	}
@@ -72,7 +72,7 @@ func (m *Machine) checkKey(c *connection, owner *qmgr, scope, key string) (earli
 	return nil, fresh, nil
 }
 
-func (m *Machine) useKey(fresh *usedKey, msgID mq.ID) {
+func (m *machine) useKey(fresh *usedKey, msgID mq.ID) {
 	if fresh != nil {
 		fresh.msgID = msgID
 		m.keys.add(fresh)

@@ -31,17 +31,17 @@ type applicant struct {
 	warned  *object // a rule with WARN(YES) that would have kept it out
 }
 
-func (m *Machine) demandsProof(login *commands.Login) bool { return m.users.Len() > 0 || login.Remote }
+func (m *machine) demandsProof(login *commands.Login) bool { return m.users.Len() > 0 || login.Remote }
 
 // loginFailed is the same whatever was wrong.
 func loginFailed() *refusal { return &refusal{Reason: mq.NotAuthorized, Cause: commands.CauseLogin} }
 
-func (m *Machine) isFirstAdmin(login *commands.Login) bool {
+func (m *machine) isFirstAdmin(login *commands.Login) bool {
 	return login.FirstAdmin && !login.Partner && m.users.Len() == 0 && commands.ValidUserName(login.CommonName)
 }
 
 // authenticate checks a client's credentials. Without good ones the pass is zero.
-func (m *Machine) authenticate(name string, login *commands.Login) pass {
+func (m *machine) authenticate(name string, login *commands.Login) pass {
 	named, _ := m.users.Get(name)
 	_, certified := m.users.Get(login.CommonName)
 	switch {
@@ -62,7 +62,7 @@ func (m *Machine) authenticate(name string, login *commands.Login) pass {
 
 // logIn judges a client, and changes nothing. What does not depend on its password
 // comes first, so that a client that is kept out cannot try passwords.
-func (m *Machine) logIn(a *applicant) (pass, *refusal) {
+func (m *machine) logIn(a *applicant) (pass, *refusal) {
 	if a.Bindings {
 		return pass{user: a.name, trusted: true}, nil
 	}
@@ -96,7 +96,7 @@ func (m *Machine) logIn(a *applicant) (pass, *refusal) {
 }
 
 // logInPartner lets the sender of a channel as far as its receiver, which decides.
-func (m *Machine) logInPartner(login *commands.Login) (pass, *refusal) {
+func (m *machine) logInPartner(login *commands.Login) (pass, *refusal) {
 	if m.demandsProof(login) && login.Subject == "" {
 		return pass{}, &refusal{Reason: mq.NotAuthorized, Cause: commands.CausePartner}
 	}
@@ -106,13 +106,13 @@ func (m *Machine) logInPartner(login *commands.Login) (pass, *refusal) {
 func channelOf(login *commands.Login) string { return cmp.Or(login.Channel, commands.DefaultChannel) }
 
 // isPrivileged is IBM's *MQADMIN.
-func (m *Machine) isPrivileged(name string) bool {
+func (m *machine) isPrivileged(name string) bool {
 	return name == commands.AdminGroup || m.identity(name).admin
 }
 
 // adopt settles the user that a client acts as. Only a rule can raise it to an
 // administrator: scripts often leave MCAUSER('mqm') on a channel that is open to all.
-func (m *Machine) adopt(a *applicant, p *pass, ch *channel, mapped string) {
+func (m *machine) adopt(a *applicant, p *pass, ch *channel, mapped string) {
 	fixed := ch.get(attr.MCAUser).Text
 	switch {
 	case p.byPassword && a.qmgr.connectionAuth(attr.AdoptContext) == attr.Yes:
@@ -174,7 +174,7 @@ func (ch *channel) checkSocket(origin *commands.Origin) *refusal {
 
 // admitPartner returns the user that a receiver puts as, or "" if it is trusted.
 // It never reads the name that the sender gives as proof.
-func (m *Machine) admitPartner(c *connection, ch *channel, from string) (user string, refused *refusal) {
+func (m *machine) admitPartner(c *connection, ch *channel, from string) (user string, refused *refusal) {
 	if c.login.Bindings {
 		return "", nil
 	}

@@ -30,8 +30,8 @@ func because(r, cause *refusal) *refusal {
 	return r
 }
 
-// Machine is the state of a cluster. It is not safe for concurrent use.
-type Machine struct {
+// machine is the only Machine.
+type machine struct {
 	counters
 	qmgrs       []*qmgr // the first is the default
 	connections map[commands.ConnID]*connection
@@ -86,9 +86,8 @@ type counters struct {
 	rehearsed     int64  // see paceRehearsal
 }
 
-// New returns the state before the first entry.
-func New() *Machine {
-	m := &Machine{
+func newMachine() *machine {
+	m := &machine{
 		connections: map[commands.ConnID]*connection{},
 		drafts:      map[commands.ConnID]draft{},
 		expiring:    newTree(expiresBefore),
@@ -105,26 +104,17 @@ func newTree[T any](less func(a, b T) bool) *btree.BTreeG[T] {
 	return btree.NewBTreeGOptions(less, btree.Options{NoLocks: true})
 }
 
-// Index returns the index of the last entry applied.
-func (m *Machine) Index() uint64 { return m.index }
+func (m *machine) Index() uint64 { return m.index }
 
-// Wall returns the wall time of the last entry applied, in Unix nanoseconds.
-func (m *Machine) Wall() int64 { return m.wall }
+func (m *machine) Wall() int64 { return m.wall }
 
-// Clock returns the state clock, which never goes back.
-func (m *Machine) Clock() int64 { return m.clock }
+func (m *machine) Clock() int64 { return m.clock }
 
-// Rules returns the version of the rules in force.
-func (m *Machine) Rules() uint32 { return m.rules }
+func (m *machine) Rules() uint32 { return m.rules }
 
-// Initialised reports whether an Init command has been applied.
-func (m *Machine) Initialised() bool { return m.rules != 0 }
+func (m *machine) Initialised() bool { return m.rules != 0 }
 
-// Apply applies an entry. Unless answer is set, reads are not evaluated and no
-// replies are returned; the state is the same either way. The next Apply reuses
-// the Effects. An error means that the entry needs newer rules, and nothing has
-// been applied.
-func (m *Machine) Apply(entry *commands.Entry, answer bool) (*Effects, error) {
+func (m *machine) Apply(entry *commands.Entry, answer bool) (*Effects, error) {
 	if err := checkRules(entry); err != nil {
 		return nil, err
 	}
@@ -162,7 +152,7 @@ func newerRules(rules uint32) error {
 	return fmt.Errorf("the cluster uses rules version %d, and this raftmq knows only up to %d: upgrade it", rules, Rules)
 }
 
-func (m *Machine) apply(e *commands.Envelope) {
+func (m *machine) apply(e *commands.Envelope) {
 	switch cmd := e.Command.(type) {
 	case *commands.Init:
 		m.initialise(cmd)
@@ -188,7 +178,7 @@ func (m *Machine) apply(e *commands.Envelope) {
 	}
 }
 
-func (m *Machine) applyOnConnection(e *commands.Envelope) {
+func (m *machine) applyOnConnection(e *commands.Envelope) {
 	c := m.connections[e.Conn]
 	if c == nil {
 		m.outcome.Status = Ignored
@@ -210,7 +200,7 @@ func (m *Machine) applyOnConnection(e *commands.Envelope) {
 	}
 }
 
-func (m *Machine) nextSerial() uint64 {
+func (m *machine) nextSerial() uint64 {
 	m.serial++
 	return m.serial
 }

@@ -50,7 +50,7 @@ func advertisedMember(a *commands.Advert) member {
 }
 
 // members returns those of a cluster: first the ones on this log.
-func (m *Machine) members(cluster string) (all []member) {
+func (m *machine) members(cluster string) (all []member) {
 	for _, qm := range m.qmgrs {
 		if member, ok := qm.asMember(cluster); ok {
 			all = append(all, member)
@@ -152,7 +152,7 @@ func (qm *qmgr) findClusters() {
 }
 
 // suspend is SUSPEND QMGR, and with false RESUME QMGR.
-func (m *Machine) suspend(qm *qmgr, cluster string, suspended bool) (change, *refusal) {
+func (m *machine) suspend(qm *qmgr, cluster string, suspended bool) (change, *refusal) {
 	if qm.clusters[cluster] == nil {
 		return nil, &refusal{Reason: mq.UnknownObjectName, Cause: commands.CauseCluster, Object: cluster, Other: qm.name}
 	}

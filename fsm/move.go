@@ -16,7 +16,7 @@ type moved struct {
 }
 
 // move sends a batch of messages to another queue, or none of them.
-func (m *Machine) move(c *connection, cmd *commands.Move) (moved, *refusal) {
+func (m *machine) move(c *connection, cmd *commands.Move) (moved, *refusal) {
 	m.outcome.Object = cmd.From
 	source, refused := m.resolveSource(c.qmgr, cmd.From)
 	f, badSelector := newFilter(cmd.Match)
@@ -60,7 +60,7 @@ func (m *Machine) move(c *connection, cmd *commands.Move) (moved, *refusal) {
 }
 
 // resolveSource makes the checks of an open for input, and of a get.
-func (m *Machine) resolveSource(qm *qmgr, name string) (*queue, *refusal) {
+func (m *machine) resolveSource(qm *qmgr, name string) (*queue, *refusal) {
 	rt, refused := m.resolveInput(qm, address{queue: name})
 	if refused != nil {
 		return nil, refused
@@ -81,7 +81,7 @@ func (r *record) boundFor() address {
 	return address{}
 }
 
-func (m *Machine) planMove(c *connection, p *placed, to address) *refusal {
+func (m *machine) planMove(c *connection, p *placed, to address) *refusal {
 	if to = cmp.Or(to, p.boundFor()); to.queue == "" {
 		return &refusal{Reason: mq.DeadLetterHeaderError, Object: p.queue.name, Other: p.msgID().String()}
 	}

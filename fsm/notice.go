@@ -72,7 +72,7 @@ var (
 	channelNotice     = noticeKind{"SYSTEM.ADMIN.CHANNEL.EVENT", namedNumber{"Channel Event", 46}}
 )
 
-func (m *Machine) note(qm *qmgr, kind noticeKind, reason namedNumber, data noticeData) {
+func (m *machine) note(qm *qmgr, kind noticeKind, reason namedNumber, data noticeData) {
 	body := noticeBody{Type: kind.namedNumber, Reason: reason, Data: data}
 	body.Source.Queue, body.Source.Type, body.Source.QMgr, body.Data.QMgr = kind.queue, "Queue", qm.name, qm.name
 	body.Created.Time, body.Created.Epoch = utc(m.wall).Format(time.RFC3339), utc(m.wall).Unix()
@@ -81,7 +81,7 @@ func (m *Machine) note(qm *qmgr, kind noticeKind, reason namedNumber, data notic
 
 // putNotices puts what has been noted. A notice that finds no room is lost, which
 // the audit trail shows; the event queue's MAXDEPTH is what bounds them.
-func (m *Machine) putNotices() {
+func (m *machine) putNotices() {
 	m.noticing = true
 	for _, n := range m.notices {
 		text, err := json.Marshal(n.body)
@@ -102,19 +102,19 @@ func (m *Machine) putNotices() {
 	m.notices, m.noticing = nil, false
 }
 
-func (m *Machine) noteRise(q *queue) {
+func (m *machine) noteRise(q *queue) {
 	if q.highEvent && 100*int64(q.depth()) >= q.get(attr.DepthHigh).Int*int64(q.maxDepth) {
 		m.noteDepth(q, namedNumber{"Queue Depth High", int(mq.QueueDepthHigh)}, attr.DepthHighEvent, attr.DepthLowEvent, attr.DepthMaxEvent)
 	}
 }
 
-func (m *Machine) noteFall(q *queue) {
+func (m *machine) noteFall(q *queue) {
 	if q.lowEvent && 100*int64(q.depth()) <= q.get(attr.DepthLow).Int*int64(q.maxDepth) {
 		m.noteDepth(q, namedNumber{"Queue Depth Low", int(mq.QueueDepthLow)}, attr.DepthLowEvent, attr.DepthHighEvent, attr.DepthMaxEvent)
 	}
 }
 
-func (m *Machine) noteFull(q *queue) {
+func (m *machine) noteFull(q *queue) {
 	if q.fullEvent {
 		m.noteDepth(q, namedNumber{"Queue Full", int(mq.QueueFull)}, attr.DepthMaxEvent, attr.DepthLowEvent)
 	}
@@ -122,7 +122,7 @@ func (m *Machine) noteFull(q *queue) {
 
 // noteDepth also flips the queue's switches, as IBM does, so that each crossing
 // is told once. A notice never causes another.
-func (m *Machine) noteDepth(q *queue, reason namedNumber, disable attr.ID, enable ...attr.ID) {
+func (m *machine) noteDepth(q *queue, reason namedNumber, disable attr.ID, enable ...attr.ID) {
 	qm := q.home(m.qmgrs[0])
 	if !qm.performanceEvents || m.noticing {
 		return
@@ -136,13 +136,13 @@ func (m *Machine) noteDepth(q *queue, reason namedNumber, disable attr.ID, enabl
 	m.note(qm, performanceNotice, reason, noticeData{Queue: q.name, Depth: new(q.depth()), MaxDepth: new(q.maxDepth)})
 }
 
-func (m *Machine) noteStuck(qm *qmgr, p *placed, why *refusal) {
+func (m *machine) noteStuck(qm *qmgr, p *placed, why *refusal) {
 	m.note(qm, qmgrNotice, namedNumber{"Backout Threshold Reached", int(mq.BackoutThresholdReached)},
 		noticeData{Queue: p.queue.name, MsgID: p.msgID(), Cause: int(why.Reason), CauseObject: why.Object})
 }
 
 // noteWarning tells of someone whom a rule with WARN(YES) has let in.
-func (m *Machine) noteWarning(a *applicant, channel string) {
+func (m *machine) noteWarning(a *applicant, channel string) {
 	if a.warned != nil {
 		m.note(a.qmgr, channelNotice, namedNumber{"Channel Blocked Warning", 2578},
 			noticeData{Channel: channel, Address: a.Address, User: a.name, ObjectType: "CHLAUTH", ObjectName: a.warned.name})
@@ -150,7 +150,7 @@ func (m *Machine) noteWarning(a *applicant, channel string) {
 }
 
 // noteConfig tells of an MQSC change. An object is nil where it does not exist.
-func (m *Machine) noteConfig(by actor, before, after *object) {
+func (m *machine) noteConfig(by actor, before, after *object) {
 	if by.qmgr.get(attr.ConfigEvents) != attr.Enabled {
 		return
 	}

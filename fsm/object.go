@@ -17,7 +17,7 @@ type object struct {
 	created, altered int64 // wall time
 }
 
-func (m *Machine) newObject(typ attr.Type, name string, settings attr.Settings) object {
+func (m *machine) newObject(typ attr.Type, name string, settings attr.Settings) object {
 	return object{id: m.nextSerial(), typ: typ, name: name, settings: settings, created: m.wall, altered: m.wall}
 }
 

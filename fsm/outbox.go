@@ -41,14 +41,14 @@ func (o *outgoing) rare() *details {
 func (o *outgoing) hasMessage() bool { return o.message.at != 0 }
 
 // send adds a reply to the outbox, and returns its number.
-func (m *Machine) send(c *connection, o outgoing) uint64 {
+func (m *machine) send(c *connection, o outgoing) uint64 {
 	c.outbox = append(c.outbox, o)
 	number := c.confirmed + uint64(len(c.outbox))
 	m.transmit(c, number, &o)
 	return number
 }
 
-func (m *Machine) transmit(c *connection, number uint64, o *outgoing) {
+func (m *machine) transmit(c *connection, number uint64, o *outgoing) {
 	if !m.answer {
 		return
 	}
@@ -66,7 +66,7 @@ func (m *Machine) transmit(c *connection, number uint64, o *outgoing) {
 }
 
 // tell sends a reply without keeping it.
-func (m *Machine) tell(c *connection, reply commands.Reply) {
+func (m *machine) tell(c *connection, reply commands.Reply) {
 	if m.answer {
 		reply.Conn, reply.Applied = c.id, c.applied
 		m.effects.Replies = append(m.effects.Replies, reply)
@@ -75,7 +75,7 @@ func (m *Machine) tell(c *connection, reply commands.Reply) {
 
 // confirm drops the replies up to that number. That completes the plain gets
 // among them.
-func (m *Machine) confirm(c *connection, upTo uint64) {
+func (m *machine) confirm(c *connection, upTo uint64) {
 	if upTo <= c.confirmed {
 		return
 	}
@@ -92,7 +92,7 @@ func (m *Machine) confirm(c *connection, upTo uint64) {
 }
 
 // boundOutbox ends a connection whose client goes on sending but never confirms.
-func (m *Machine) boundOutbox(c *connection) {
+func (m *machine) boundOutbox(c *connection) {
 	if len(c.outbox) > maxOutbox {
 		m.disconnect(c, 0, &refusal{Reason: mq.ConnectionBroken, Cause: commands.CauseOutboxFull, Limit: maxOutbox})
 	}

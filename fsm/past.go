@@ -9,8 +9,7 @@ import (
 
 // These look at a state from outside, for audit and retention. None changes it.
 
-// Query answers a Display with no connection. A blank qmgr is the default one.
-func (m *Machine) Query(qmgr string, cmd *commands.Display) commands.Reply {
+func (m *machine) Query(qmgr string, cmd *commands.Display) commands.Reply {
 	qm, refused := m.findQMgr(qmgr)
 	if refused != nil {
 		return commands.Reply{Command: cmd.Kind(), Type: cmd.Type, Refusal: refused}
@@ -18,9 +17,7 @@ func (m *Machine) Query(qmgr string, cmd *commands.Display) commands.Reply {
 	return m.display(administrator, qm, cmd)
 }
 
-// Peek answers a Browse of the named queue with no connection or handle, and
-// even if the queue has GET(DISABLED).
-func (m *Machine) Peek(qmgr, queue string, page *commands.Browse) commands.Reply {
+func (m *machine) Peek(qmgr, queue string, page *commands.Browse) commands.Reply {
 	qm, refused := m.findQMgr(qmgr)
 	if refused != nil {
 		return commands.Reply{Refusal: refused}
@@ -32,14 +29,12 @@ func (m *Machine) Peek(qmgr, queue string, page *commands.Browse) commands.Reply
 	return m.browsePage(rt.queue, page, new(scanBudget))
 }
 
-// KeepMessages makes each later Event able to give its messages, which costs an
-// allocation for each.
-func (m *Machine) KeepMessages() { m.keepMessages = true }
+func (m *machine) KeepMessages() { m.keepMessages = true }
 
 // kept is the messages that an event is about.
 type kept struct {
-	machine *Machine
-	pages   [][]record
+	unpack func(*record) commands.Stored // the machine's
+	pages  [][]record
 }
 
 // Messages yields the message that the event is about or, for EventCleared, all
@@ -51,7 +46,7 @@ func (e *Event) Messages() iter.Seq[commands.Stored] {
 		}
 		for _, page := range e.kept.pages {
 			for i := range page {
-				if !yield(e.kept.machine.unpack(&page[i])) {
+				if !yield(e.kept.unpack(&page[i])) {
 					return
 				}
 			}

@@ -44,9 +44,9 @@ type step struct {
 // planned is a place in the plan to go back to.
 type planned int
 
-func (m *Machine) mark() planned { return planned(len(m.plan)) }
+func (m *machine) mark() planned { return planned(len(m.plan)) }
 
-func (m *Machine) abandon(to planned) {
+func (m *machine) abandon(to planned) {
 	for i := range m.plan[to:] {
 		if q := m.plan[int(to)+i].queue; q != nil {
 			q.reserved--
@@ -56,7 +56,7 @@ func (m *Machine) abandon(to planned) {
 	m.plan = m.plan[:to]
 }
 
-func (m *Machine) planRoute(rt *route, p parcel) *refusal {
+func (m *machine) planRoute(rt *route, p parcel) *refusal {
 	if rt.balanced != "" {
 		bound, refused := m.bind(*rt)
 		if rt = &bound; refused != nil {
@@ -82,7 +82,7 @@ func (m *Machine) planRoute(rt *route, p parcel) *refusal {
 }
 
 // planNamed plans an arrival wherever that address leads.
-func (m *Machine) planNamed(qm *qmgr, to address, p parcel) *refusal {
+func (m *machine) planNamed(qm *qmgr, to address, p parcel) *refusal {
 	rt, refused := m.resolve(qm, to)
 	if refused != nil {
 		return refused
@@ -91,7 +91,7 @@ func (m *Machine) planNamed(qm *qmgr, to address, p parcel) *refusal {
 }
 
 // planArrival streams from qm, which for a shared queue is whichever put to it.
-func (m *Machine) planArrival(qm *qmgr, q *queue, p parcel) *refusal {
+func (m *machine) planArrival(qm *qmgr, q *queue, p parcel) *refusal {
 	if refused := p.fitTo(q); refused != nil {
 		return refused
 	}
@@ -112,7 +112,7 @@ func (m *Machine) planArrival(qm *qmgr, q *queue, p parcel) *refusal {
 }
 
 // checkRoom refuses a message of that size if the queue cannot take it now.
-func (m *Machine) checkRoom(q *queue, size int) *refusal {
+func (m *machine) checkRoom(q *queue, size int) *refusal {
 	switch {
 	case q.putInhibited:
 		return &refusal{Reason: mq.PutInhibited, Object: q.name}
@@ -132,7 +132,7 @@ func (m *Machine) checkRoom(q *queue, size int) *refusal {
 
 // carryOut stores what was planned: in the unit of work if there is one, and
 // otherwise at once. c is nil when the broker acts by itself.
-func (m *Machine) carryOut(c *connection, u *uow) {
+func (m *machine) carryOut(c *connection, u *uow) {
 	for i := range m.plan {
 		s := &m.plan[i]
 		if s.queue == nil {
@@ -156,7 +156,7 @@ func (m *Machine) carryOut(c *connection, u *uow) {
 }
 
 // recordStep emits a step's event, and counts it.
-func (m *Machine) recordStep(qm *qmgr, s *step, c *connection, u *uow) {
+func (m *machine) recordStep(qm *qmgr, s *step, c *connection, u *uow) {
 	event := m.emitIn(s.event, qm, &s.record, c)
 	event.Queue, event.Topic, event.From, event.Origin = s.missed, s.topic, s.from, s.origin
 	event.UOW, event.Refusal = u.number(), s.skipped
@@ -181,7 +181,7 @@ func (m *Machine) recordStep(qm *qmgr, s *step, c *connection, u *uow) {
 
 // place gives a message its position and expiry on a queue. A FIFO queue orders
 // every message as if it had the queue's DEFPRTY.
-func (m *Machine) place(q *queue, r record, lifetime time.Duration) placed {
+func (m *machine) place(q *queue, r record, lifetime time.Duration) placed {
 	priority := r.priority
 	if q.fifo {
 		priority = q.defPriority
@@ -192,7 +192,7 @@ func (m *Machine) place(q *queue, r record, lifetime time.Duration) placed {
 }
 
 // lifetime returns the time that a live message has left, or zero for unlimited.
-func (m *Machine) lifetime(r *record) time.Duration {
+func (m *machine) lifetime(r *record) time.Duration {
 	if r.expires == 0 {
 		return 0
 	}

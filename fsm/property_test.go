@@ -35,7 +35,7 @@ func TestRandomCommands(t *testing.T) {
 	applied := map[string]int{}
 	rapid.Check(t, func(t *rapid.T) {
 		g := newGenerator(t)
-		var frozen *Frozen
+		var frozen Frozen
 		var frozenState []byte
 		entries := rapid.IntRange(20, 80).Draw(t, "entries")
 		freezeAt := rapid.IntRange(0, entries-1).Draw(t, "freezeAt")
@@ -46,7 +46,7 @@ func TestRandomCommands(t *testing.T) {
 			}
 			g.step(applied)
 		}
-		g.requireSameState(g.replay(New()), "a replay")
+		g.requireSameState(g.replay(newMachine()), "a replay")
 		g.requireSameState(g.replay(g.restore(frozenState)), "a checkpoint and a replay")
 		if !bytes.Equal(encode(t, frozen), frozenState) {
 			t.Fatalf("the frozen view changed")
@@ -183,7 +183,7 @@ func storedChange(event Event) int {
 	}
 }
 
-func countMessages(m *Machine) (n int) {
+func countMessages(m *machine) (n int) {
 	for _, qm := range append([]*qmgr{m.group}, m.qmgrs...) {
 		for _, q := range qm.queues.Values() {
 			for range q.store.all {

@@ -26,7 +26,7 @@ func (qm *qmgr) checkPublishing(topic string, lineage lineage) *refusal {
 
 // planPublication plans a copy for each subscription that wants one. If one
 // that counts cannot have it, nobody does.
-func (m *Machine) planPublication(qm *qmgr, topic string, p parcel) *refusal {
+func (m *machine) planPublication(qm *qmgr, topic string, p parcel) *refusal {
 	lineage := qm.lineage(topic)
 	if refused := qm.checkPublishing(topic, lineage); refused != nil {
 		return refused
@@ -109,7 +109,7 @@ func (l lineage) mustReach(durable bool, r *record) bool {
 // planSubscriberCopy plans a subscription's copy: to its destination, or failing
 // that to the dead-letter queue. Failing both it plans to skip the copy, and
 // returns why.
-func (m *Machine) planSubscriberCopy(sub *subscription, p parcel, lineage lineage) *refusal {
+func (m *machine) planSubscriberCopy(sub *subscription, p parcel, lineage lineage) *refusal {
 	p.event, p.sub, p.origin = EventCopied, sub, p.msgID()
 	p.setIDs(mq.ID{}, cmp.Or(sub.correlID, p.correlID()))
 	p.at = positionOf(0, m.nextSerial())
@@ -136,13 +136,13 @@ func (m *Machine) planSubscriberCopy(sub *subscription, p parcel, lineage lineag
 
 // resolveDestination follows a name that must not lead to a topic, where the
 // message could go round for ever.
-func (m *Machine) resolveDestination(qm *qmgr, to address) (route, *refusal) {
+func (m *machine) resolveDestination(qm *qmgr, to address) (route, *refusal) {
 	rt, refused := m.resolve(qm, to)
 	return rt, cmp.Or(refused, rt.checkNotTopic())
 }
 
 // planDestination checks again, since a cluster queue may be an alias of a topic.
-func (m *Machine) planDestination(rt *route, p parcel) *refusal {
+func (m *machine) planDestination(rt *route, p parcel) *refusal {
 	bound, refused := m.bind(*rt)
 	if refused := cmp.Or(refused, bound.checkNotTopic()); refused != nil {
 		return refused

@@ -23,7 +23,7 @@ func (c *connection) addChunk(extent commands.Extent) {
 
 func (c *connection) dropChunks() { c.chunks, c.chunkRefusal = nil, nil }
 
-func (m *Machine) put(c *connection, cmd *commands.Put, last commands.Extent) (mq.ID, *refusal) {
+func (m *machine) put(c *connection, cmd *commands.Put, last commands.Extent) (mq.ID, *refusal) {
 	id, refused := m.tryPut(c, cmd, last)
 	c.dropChunks()
 	if h := c.handles[cmd.Handle]; refused != nil && h != nil {
@@ -32,7 +32,7 @@ func (m *Machine) put(c *connection, cmd *commands.Put, last commands.Extent) (m
 	return id, refused
 }
 
-func (m *Machine) tryPut(c *connection, cmd *commands.Put, last commands.Extent) (mq.ID, *refusal) {
+func (m *machine) tryPut(c *connection, cmd *commands.Put, last commands.Extent) (mq.ID, *refusal) {
 	rt, refused := m.putRoute(c, cmd)
 	if refused != nil {
 		return mq.ID{}, refused
@@ -102,7 +102,7 @@ func (rt *route) keyScope(user *qmgr, key string) (owner *qmgr, scope string) {
 
 func targetName(queue string, t commands.Topic) string { return cmp.Or(queue, t.String, t.Object) }
 
-func (m *Machine) putRoute(c *connection, cmd *commands.Put) (*route, *refusal) {
+func (m *machine) putRoute(c *connection, cmd *commands.Put) (*route, *refusal) {
 	if cmd.Handle == 0 {
 		m.outcome.Object = targetName(cmd.Queue, cmd.Topic)
 		rt, refused := m.resolveTarget(c.qmgr, address{cmd.Queue, cmd.QMgr}, cmd.Topic)
@@ -119,7 +119,7 @@ func (m *Machine) putRoute(c *connection, cmd *commands.Put) (*route, *refusal) 
 }
 
 // putRecord builds the message that a put would store.
-func (m *Machine) putRecord(c *connection, rt *route, cmd *commands.Put, last commands.Extent) (record, *refusal) {
+func (m *machine) putRecord(c *connection, rt *route, cmd *commands.Put, last commands.Extent) (record, *refusal) {
 	msg := &cmd.Message
 	var header *mq.DeadLetter
 	if cmd.SetContext {
@@ -154,7 +154,7 @@ func (r *record) keepContext(d descriptor, msg *mq.Message) {
 }
 
 // newRecord builds all of a message but its descriptor.
-func (m *Machine) newRecord(c *connection, msg *mq.Message, chunks int, last commands.Extent, header *mq.DeadLetter) (record, *refusal) {
+func (m *machine) newRecord(c *connection, msg *mq.Message, chunks int, last commands.Extent, header *mq.DeadLetter) (record, *refusal) {
 	switch level := msg.Priority.Level(); {
 	case level < 0 || level > mq.MaxPriority:
 		return record{}, &refusal{Reason: mq.PriorityError, Object: m.outcome.Object}

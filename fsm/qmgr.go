@@ -14,7 +14,7 @@ import (
 // qmgr is a queue manager: a namespace of objects.
 type qmgr struct {
 	qmgrState
-	machine     *Machine
+	machine     *machine
 	queues      btree.Map[string, *queue]
 	topics      btree.Map[string, *object]
 	subs        btree.Map[string, *subscription]
@@ -51,7 +51,7 @@ type qmgrState struct {
 	totals    Totals
 }
 
-func (m *Machine) newQMgr(state qmgrState) *qmgr {
+func (m *machine) newQMgr(state qmgrState) *qmgr {
 	qm := &qmgr{
 		qmgrState: state, machine: m, idPrefix: idPrefixOf(state.name), topicAt: map[string]*object{},
 		queueUsers: newReferences(), topicUsers: newReferences(), advertised: newReferences(),
@@ -77,7 +77,7 @@ func (qm *qmgr) configure() {
 	qm.performanceEvents = qm.get(attr.PerformanceEvents) == attr.Enabled
 }
 
-func (m *Machine) initialise(cmd *commands.Init) {
+func (m *machine) initialise(cmd *commands.Init) {
 	if m.Initialised() || cmd.Rules == 0 {
 		m.outcome.Status = Ignored
 		return
@@ -94,8 +94,7 @@ func (m *Machine) initialise(cmd *commands.Init) {
 	m.outcome.Object = ""
 }
 
-// QueueManagers returns their names, the default one first.
-func (m *Machine) QueueManagers() []string {
+func (m *machine) QueueManagers() []string {
 	names := make([]string, len(m.qmgrs))
 	for i, qm := range m.qmgrs {
 		names[i] = qm.name
@@ -103,7 +102,7 @@ func (m *Machine) QueueManagers() []string {
 	return names
 }
 
-func (m *Machine) findQMgr(name string) (*qmgr, *refusal) {
+func (m *machine) findQMgr(name string) (*qmgr, *refusal) {
 	if len(m.qmgrs) == 0 {
 		return nil, &refusal{Reason: mq.QueueManagerNotAvailable}
 	}

@@ -72,7 +72,7 @@ type queueConfig struct {
 	inCluster                      string
 }
 
-func (m *Machine) addQueue(qm *qmgr, state queueState) *queue {
+func (m *machine) addQueue(qm *qmgr, state queueState) *queue {
 	q := &queue{queueState: state, qmgr: qm}
 	for _, namespace := range append(slices.Clip(q.namespaces()), qm) {
 		namespace.queues.Set(q.name, q)
@@ -161,12 +161,12 @@ func (q *queue) value(id attr.ID) attr.Value {
 }
 
 // insert and remove keep the queue's place among those that will expire.
-func (m *Machine) insert(q *queue, r record) {
+func (m *machine) insert(q *queue, r record) {
 	q.store.insert(r)
 	m.watchExpiry(q)
 }
 
-func (m *Machine) remove(q *queue, at position) record {
+func (m *machine) remove(q *queue, at position) record {
 	r := q.store.remove(at)
 	m.watchExpiry(q)
 	m.noteFall(q)
@@ -174,12 +174,12 @@ func (m *Machine) remove(q *queue, at position) record {
 }
 
 // purge drops the messages that a get could take, however many, at once.
-func (m *Machine) purge(q *queue) {
+func (m *machine) purge(q *queue) {
 	if q.store.count > 0 {
 		q.traffic.Purged += uint64(q.store.count)
 		event := m.emit(EventCleared, q, nil, nil)
 		if event.Count = q.store.count; m.keepMessages {
-			event.kept = &kept{m, q.store.freeze()}
+			event.kept = &kept{m.unpack, q.store.freeze()}
 		}
 	}
 	q.store, q.phantoms = store{}, 0
@@ -188,7 +188,7 @@ func (m *Machine) purge(q *queue) {
 
 // dropQueue deletes a queue, unless that has been done. Handles that are left on
 // it can only be closed, and messages that return to it are discarded.
-func (m *Machine) dropQueue(q *queue) {
+func (m *machine) dropQueue(q *queue) {
 	if q.deleted {
 		return
 	}

@@ -24,7 +24,7 @@ func (f queueFamily) find(qm *qmgr, name string) (*object, *refusal) {
 	return &q.object, nil
 }
 
-func (f queueFamily) create(m *Machine, by actor, o object) (change, *refusal) {
+func (f queueFamily) create(m *machine, by actor, o object) (change, *refusal) {
 	owner, namespaces, state := by.qmgr, []*qmgr{by.qmgr}, queueState{object: o}
 	if f.disposition != private {
 		state.disposition = f.disposition
@@ -61,7 +61,7 @@ func checkQueueIn(namespaces []*qmgr, before, o *object) *refusal {
 }
 
 // redefine gives a queue new attributes. Its messages stay as they are.
-func (queueFamily) redefine(m *Machine, by actor, next object, force bool) (change, *refusal) {
+func (queueFamily) redefine(m *machine, by actor, next object, force bool) (change, *refusal) {
 	q, _ := by.qmgr.queues.Get(next.name)
 	refused := checkStreamSource(&next)
 	if q.dynamic != commands.NotDynamic {
@@ -102,7 +102,7 @@ func (q *queue) needsForce(next *object) string {
 	return ""
 }
 
-func (queueFamily) remove(m *Machine, by actor, cmd *commands.Delete) (change, *refusal) {
+func (queueFamily) remove(m *machine, by actor, cmd *commands.Delete) (change, *refusal) {
 	q, _ := by.qmgr.queues.Get(cmd.Name)
 	refused := cmp.Or(q.checkUnused(q.uncommittedPuts), q.checkNotDestination())
 	if refused == nil && q.depth() > 0 && !cmd.Purge {
@@ -122,7 +122,7 @@ func (q *queue) checkNotDestination() *refusal {
 
 // clear lets uncommitted streamed copies be, so that a busy source cannot keep a
 // full stream queue from being relieved.
-func (f queueFamily) clear(m *Machine, qm *qmgr, cmd *commands.Clear) (change, *refusal) {
+func (f queueFamily) clear(m *machine, qm *qmgr, cmd *commands.Clear) (change, *refusal) {
 	if _, refused := findTyped(qm, f, cmd.Type, cmd.Name, mq.ObjectWrongType); refused != nil {
 		return nil, refused
 	}

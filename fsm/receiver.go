@@ -35,7 +35,7 @@ func (ch *channel) peer(name string) *peer {
 }
 
 // findReceiver looks in every queue manager, since one port serves them all.
-func (m *Machine) findReceiver(cmd *commands.OpenReceiver) (*channel, *refusal) {
+func (m *machine) findReceiver(cmd *commands.OpenReceiver) (*channel, *refusal) {
 	want := attr.Receiver
 	if cmd.Cluster != "" {
 		want = attr.ClusterReceiver
@@ -65,7 +65,7 @@ func (m *Machine) findReceiver(cmd *commands.OpenReceiver) (*channel, *refusal) 
 
 // openReceiver admits a mover, and shuts out those before it, so that the number
 // which it is told is final.
-func (m *Machine) openReceiver(c *connection, seq uint64, cmd *commands.OpenReceiver, answer *details) *refusal {
+func (m *machine) openReceiver(c *connection, seq uint64, cmd *commands.OpenReceiver, answer *details) *refusal {
 	m.outcome.Object = cmd.Channel
 	ch, refused := m.findReceiver(cmd)
 	if refused != nil {
@@ -132,7 +132,7 @@ func (ch *channel) agree(cmd *commands.OpenReceiver, wall int64) (agreed *peer, 
 
 // transfer adds a message to the batch, and stores the batch if it is the last.
 // Whatever is wrong before the last shows then, as a batch out of sequence.
-func (m *Machine) transfer(c *connection, cmd *commands.Transfer, last commands.Extent, answer *outgoing) *refusal {
+func (m *machine) transfer(c *connection, cmd *commands.Transfer, last commands.Extent, answer *outgoing) *refusal {
 	defer c.dropChunks()
 	h, refused := m.useChannel(c, cmd.Handle, false)
 	if refused != nil {
@@ -154,7 +154,7 @@ func (m *Machine) transfer(c *connection, cmd *commands.Transfer, last commands.
 	return m.receive(h, batch, cmd, answer)
 }
 
-func (m *Machine) transferredRecord(c *connection, cmd *commands.Transfer, last commands.Extent) (record, *refusal) {
+func (m *machine) transferredRecord(c *connection, cmd *commands.Transfer, last commands.Extent) (record, *refusal) {
 	msg := &cmd.Message
 	if msg.Transmission == nil || msg.Transmission.Hops < 0 {
 		return record{}, &refusal{Reason: mq.TransmissionHeaderError, Object: m.outcome.Object}
@@ -167,7 +167,7 @@ func (m *Machine) transferredRecord(c *connection, cmd *commands.Transfer, last 
 	return r, refused
 }
 
-func (m *Machine) receive(h *handle, batch []record, cmd *commands.Transfer, answer *outgoing) *refusal {
+func (m *machine) receive(h *handle, batch []record, cmd *commands.Transfer, answer *outgoing) *refusal {
 	ch, p := h.channel, h.channel.peer(h.intake.from)
 	if ch.stopped {
 		return &refusal{Reason: mq.ChannelNotAvailable, Cause: commands.CauseReceiver, Object: ch.name, Other: ch.qmgr.name}
@@ -194,7 +194,7 @@ func (m *Machine) receive(h *handle, batch []record, cmd *commands.Transfer, ans
 
 // planReceived plans one message's arrival, or its dead-lettering. A refusal
 // comes with the time after which to try again, if that may help.
-func (m *Machine) planReceived(h *handle, r record, attempt int) (retryAfter time.Duration, refused *refusal) {
+func (m *machine) planReceived(h *handle, r record, attempt int) (retryAfter time.Duration, refused *refusal) {
 	ch, qm, header := h.channel, h.channel.qmgr, r.shared.Value().transmission
 	to := address{header.Queue, header.QueueManager}
 	p := parcel{

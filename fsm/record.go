@@ -255,7 +255,7 @@ func (r *record) message(x *extras) mq.Message {
 }
 
 // unpack returns the message as a client is to see it now.
-func (m *Machine) unpack(r *record) commands.Stored {
+func (m *machine) unpack(r *record) commands.Stored {
 	x := r.extras()
 	stored := commands.Stored{Extents: r.extents(&x), Message: r.message(&x)}
 	if r.expires != 0 {

@@ -13,7 +13,7 @@ type sweep struct {
 func (s sweep) takes(r *record) bool { return r.at.serial() <= s.upTo && r.flags&persistent == 0 }
 
 // restarted begins a sweep on each queue with NPMCLASS(NORMAL).
-func (m *Machine) restarted() {
+func (m *machine) restarted() {
 	for _, qm := range m.qmgrs { // each has the shared queues too
 		qm.queues.Scan(func(_ string, q *queue) bool {
 			if q.is(attr.NonPersistentClass, "NORMAL") {
@@ -26,7 +26,7 @@ func (m *Machine) restarted() {
 	m.sweepSlice()
 }
 
-func (m *Machine) sweepSlice() {
+func (m *machine) sweepSlice() {
 	for range expirySlice {
 		q, ok := m.sweeping.Min()
 		if !ok {
@@ -44,10 +44,10 @@ func (m *Machine) sweepSlice() {
 	}
 }
 
-func (m *Machine) endSweep(q *queue) {
+func (m *machine) endSweep(q *queue) {
 	q.sweep.from = 0
 	m.sweeping.Delete(q)
 }
 
 // dead reports whether a message is only waiting its turn to be dropped.
-func (m *Machine) dead(q *queue, r *record) bool { return r.expired(m.clock) || q.sweep.takes(r) }
+func (m *machine) dead(q *queue, r *record) bool { return r.expired(m.clock) || q.sweep.takes(r) }

@@ -23,7 +23,7 @@ var errOrphan = errors.New("it lacks what it belongs to")
 // restorer rebuilds a machine, item by item.
 type restorer struct {
 	format
-	m       *Machine
+	m       *machine
 	body    []byte
 	waiters []*waiter
 
@@ -36,18 +36,16 @@ type restorer struct {
 	lastHandle  *handle
 }
 
-// Restore reads what Frozen.Encode wrote. It checks the structure, not every
-// invariant: finding damage is the job of the caller's checksums.
-func Restore(r io.Reader) (*Machine, error) { return newRestorer().restore(r) }
+func restore(r io.Reader) (*machine, error) { return newRestorer().restore(r) }
 
 func newRestorer() *restorer {
-	return &restorer{m: New(), format: format{
+	return &restorer{m: newMachine(), format: format{
 		descriptors: map[uint64]unique.Handle[descriptor]{}, qmgrs: map[uint64]*qmgr{}, queues: map[uint64]*queue{},
 		subs: map[uint64]*subscription{}, channelsByID: map[uint64]*channel{},
 	}}
 }
 
-func (s *restorer) restore(r io.Reader) (*Machine, error) {
+func (s *restorer) restore(r io.Reader) (*machine, error) {
 	in := bufio.NewReaderSize(r, 64<<10)
 	for n := 1; ; n++ {
 		kind, err := s.next(in)

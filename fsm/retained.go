@@ -21,19 +21,19 @@ func (qm *qmgr) checkRetain(rt *route) *refusal {
 }
 
 // retainable returns the publication that the plan begins with, to be retained.
-func (m *Machine) retainable() record {
+func (m *machine) retainable() record {
 	publication := &m.plan[0]
 	r := publication.record
 	r.expires, r.flags = m.expiresAfter(publication.lifetime), r.flags|retained
 	return r
 }
 
-func (m *Machine) retain(qm *qmgr, c *connection, r record) {
+func (m *machine) retain(qm *qmgr, c *connection, r record) {
 	m.emitIn(EventRetained, qm, &r, c).Topic = r.shared.Value().topic
 	m.keepRetained(qm, r)
 }
 
-func (m *Machine) keepRetained(qm *qmgr, r record) {
+func (m *machine) keepRetained(qm *qmgr, r record) {
 	topic := r.shared.Value().topic
 	m.dropRetained(qm, topic)
 	qm.retained.Set(topic, r)
@@ -41,7 +41,7 @@ func (m *Machine) keepRetained(qm *qmgr, r record) {
 	m.setAlarm(r.expires, r.at.serial(), func() { m.unretain(qm, r) })
 }
 
-func (m *Machine) dropRetained(qm *qmgr, topic string) {
+func (m *machine) dropRetained(qm *qmgr, topic string) {
 	if r, ok := qm.retained.Delete(topic); ok {
 		qm.topicUsers.set(link{target: topic, kind: retainedAt}, false)
 		m.clearAlarm(r.expires, r.at.serial())
@@ -49,7 +49,7 @@ func (m *Machine) dropRetained(qm *qmgr, topic string) {
 }
 
 // clearRetained is CLEAR TOPICSTR.
-func (m *Machine) clearRetained(qm *qmgr, topic string) (change, *refusal) {
+func (m *machine) clearRetained(qm *qmgr, topic string) (change, *refusal) {
 	r, ok := qm.retained.Get(topic)
 	if !ok {
 		return nil, &refusal{Reason: mq.NoRetainedMessage, Object: topic}
@@ -57,7 +57,7 @@ func (m *Machine) clearRetained(qm *qmgr, topic string) (change, *refusal) {
 	return func() { m.unretain(qm, r) }, nil
 }
 
-func (m *Machine) unretain(qm *qmgr, r record) {
+func (m *machine) unretain(qm *qmgr, r record) {
 	topic := r.shared.Value().topic
 	m.emitIn(EventUnretained, qm, &r, nil).Topic = topic
 	m.dropRetained(qm, topic)
@@ -65,7 +65,7 @@ func (m *Machine) unretain(qm *qmgr, r record) {
 
 // sendRetained gives a new subscription the retained publications that it
 // matches. One that it cannot take is counted as skipped.
-func (m *Machine) sendRetained(c *connection, sub *subscription) {
+func (m *machine) sendRetained(c *connection, sub *subscription) {
 	qm, prefix := sub.qmgr, sub.pattern.Prefix()
 	qm.retained.Ascend(prefix, func(topic string, r record) bool {
 		if !strings.HasPrefix(topic, prefix) {

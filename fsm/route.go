@@ -49,14 +49,14 @@ func localRoute(qm *qmgr, q *queue) route {
 
 // resolve follows an address for output. A model queue leads nowhere until it
 // is opened.
-func (m *Machine) resolve(qm *qmgr, to address) (route, *refusal) {
+func (m *machine) resolve(qm *qmgr, to address) (route, *refusal) {
 	w := walk{m: m, route: route{asked: to}}
 	refused := w.follow(qm, to)
 	return w.route, refused
 }
 
 // resolveInput follows a name to a queue that messages can be got from.
-func (m *Machine) resolveInput(qm *qmgr, to address) (route, *refusal) {
+func (m *machine) resolveInput(qm *qmgr, to address) (route, *refusal) {
 	w := walk{m: m, route: route{asked: to}, forInput: true}
 	refused := w.follow(qm, to)
 	if refused == nil && !w.isLocal() {
@@ -66,7 +66,7 @@ func (m *Machine) resolveInput(qm *qmgr, to address) (route, *refusal) {
 }
 
 // resolveTarget follows a put's or an open's queue, or else its topic.
-func (m *Machine) resolveTarget(qm *qmgr, to address, t commands.Topic) (route, *refusal) {
+func (m *machine) resolveTarget(qm *qmgr, to address, t commands.Topic) (route, *refusal) {
 	if t.IsZero() {
 		return m.resolve(qm, to)
 	}
@@ -76,7 +76,7 @@ func (m *Machine) resolveTarget(qm *qmgr, to address, t commands.Topic) (route, 
 
 // walk is a route in the making.
 type walk struct {
-	m *Machine
+	m *machine
 	route
 	forInput bool
 	host     *qmgr // the first to look the queue's name up

@@ -24,7 +24,7 @@ type draft struct {
 
 // authorizeStage lets only those begin a script who may run its first command.
 // Each command is authorised when it is run.
-func (m *Machine) authorizeStage(who identity, qm *qmgr, cmd *commands.Stage) *refusal {
+func (m *machine) authorizeStage(who identity, qm *qmgr, cmd *commands.Stage) *refusal {
 	switch {
 	case cmd.Position != 0:
 		return nil
@@ -35,7 +35,7 @@ func (m *Machine) authorizeStage(who identity, qm *qmgr, cmd *commands.Stage) *r
 	return m.authorizeAdmin(who, qm, cmd.Command)
 }
 
-func (m *Machine) stage(c *connection, cmd *commands.Stage, answer *details) *refusal {
+func (m *machine) stage(c *connection, cmd *commands.Stage, answer *details) *refusal {
 	if cmd.Position == 0 {
 		delete(m.drafts, c.id)
 	}
@@ -52,12 +52,12 @@ func (m *Machine) stage(c *connection, cmd *commands.Stage, answer *details) *re
 	return nil
 }
 
-func (m *Machine) addStep(id commands.ConnID, step *commands.Stage) {
+func (m *machine) addStep(id commands.ConnID, step *commands.Stage) {
 	d := m.drafts[id]
 	m.drafts[id] = draft{append(d.steps, step), d.bytes + len(step.Source())}
 }
 
-func (m *Machine) checkDraftRoom(c *connection, size int) *refusal {
+func (m *machine) checkDraftRoom(c *connection, size int) *refusal {
 	others := 0
 	for id, d := range m.drafts { // a sum does not depend on the order
 		if size += d.bytes; id != c.id {
@@ -75,7 +75,7 @@ func (m *Machine) checkDraftRoom(c *connection, size int) *refusal {
 }
 
 // draftOf returns the connection's script, which must have that many commands.
-func (m *Machine) draftOf(c *connection, count int) (draft, *refusal) {
+func (m *machine) draftOf(c *connection, count int) (draft, *refusal) {
 	d := m.drafts[c.id]
 	if len(d.steps) != count {
 		return d, &refusal{Reason: mq.OptionsError, Cause: commands.CauseScriptIncomplete, Limit: int64(count), Actual: int64(len(d.steps))}
@@ -85,7 +85,7 @@ func (m *Machine) draftOf(c *connection, count int) (draft, *refusal) {
 
 // runScript has no undo to lean on, so it runs the script for real only when all of
 // it has succeeded on a copy of the state.
-func (m *Machine) runScript(c *connection, cmd *commands.RunScript, answer *details) *refusal {
+func (m *machine) runScript(c *connection, cmd *commands.RunScript, answer *details) *refusal {
 	d, refused := m.draftOf(c, cmd.Count)
 	if delete(m.drafts, c.id); cmd.Discard {
 		m.outcome.Status = Ignored
@@ -148,7 +148,7 @@ func checkStep(step *commands.Stage) *refusal {
 }
 
 // runStep runs one command as if it had come alone.
-func (m *Machine) runStep(c *connection, step *commands.Stage) *refusal {
+func (m *machine) runStep(c *connection, step *commands.Stage) *refusal {
 	if refused := checkStep(step); refused != nil {
 		return refused
 	}

@@ -40,7 +40,7 @@ func offeredKey(qm *qmgr, name string) string { return qm.name + " " + name }
 
 // forgetOffered keeps a later queue manager of that name from passing for one that
 // has had its scripts.
-func (m *Machine) forgetOffered(qm *qmgr) {
+func (m *machine) forgetOffered(qm *qmgr) {
 	for _, key := range m.offered.Keys() {
 		if strings.HasPrefix(key, offeredKey(qm, "")) {
 			m.offered.Delete(key)
@@ -51,7 +51,7 @@ func (m *Machine) forgetOffered(qm *qmgr) {
 // offerScript runs a version when it is a change for the cluster and for its holder
 // too. So a node that restarts with the old file does not undo a rolling change,
 // while going back to the old file on purpose does.
-func (m *Machine) offerScript(c *connection, cmd *commands.OfferScript, answer *details) *refusal {
+func (m *machine) offerScript(c *connection, cmd *commands.OfferScript, answer *details) *refusal {
 	d, incomplete := m.draftOf(c, cmd.Count)
 	delete(m.drafts, c.id)
 	m.outcome.Object = cmd.Name
@@ -91,7 +91,7 @@ func (m *Machine) offerScript(c *connection, cmd *commands.OfferScript, answer *
 }
 
 // runRegardless goes on after a failure, as runmqsc does.
-func (m *Machine) runRegardless(c *connection, d draft) commands.ScriptResult {
+func (m *machine) runRegardless(c *connection, d draft) commands.ScriptResult {
 	result := commands.ScriptResult{Status: commands.ScriptRun}
 	for i, step := range d.steps {
 		if onlyLooks(step) {

@@ -12,7 +12,7 @@ import (
 
 // forecast watches a script run on a shadow, and notes what it changes.
 type forecast struct {
-	shadow  *Machine
+	shadow  *machine
 	who     identity
 	steps   []commands.ScriptStep // the last is of the command that is running
 	command commands.AdminCommand
@@ -33,7 +33,7 @@ func keyOf(qm *qmgr, typ attr.Type, name string) objectKey {
 type place struct{ step, change int }
 
 // planScript is a read, so only the leader does this work.
-func (m *Machine) planScript(c *connection, cmd *commands.PlanScript) commands.Reply {
+func (m *machine) planScript(c *connection, cmd *commands.PlanScript) commands.Reply {
 	d, refused := m.draftOf(c, cmd.Count)
 	if refused != nil || cmd.Count == 0 {
 		return commands.Reply{Refusal: refused, Script: new(commands.ScriptResult)}

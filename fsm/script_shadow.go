@@ -14,7 +14,7 @@ import (
 const rehearsalBurst = 10
 
 // paceRehearsal takes a turn. paidUntil is the clock at which all turns are free again.
-func (m *Machine) paceRehearsal(c *connection, paidUntil *int64) *refusal {
+func (m *machine) paceRehearsal(c *connection, paidUntil *int64) *refusal {
 	if m.who(&c.pass).admin {
 		return nil
 	}
@@ -29,8 +29,8 @@ func (m *Machine) paceRehearsal(c *connection, paidUntil *int64) *refusal {
 // shadow returns a machine on which a script's commands succeed and fail as they
 // would on m, with its copy of c. It shares nothing that changes. Its queues have
 // their depths and not their messages, so a deep queue costs nothing.
-func (m *Machine) shadow(c *connection) (*Machine, *connection) {
-	f := m.Freeze()
+func (m *machine) shadow(c *connection) (*machine, *connection) {
+	f := m.freeze()
 	f.keys, f.drafts = newKeyring().byHash, nil
 	for _, qm := range f.qmgrs {
 		for i := range qm.queues {

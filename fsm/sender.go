@@ -33,8 +33,7 @@ type Sender struct {
 	RetryPause, RetryFor time.Duration
 }
 
-// Senders returns them all. Effects.Reconfigured says when to ask again.
-func (m *Machine) Senders() (senders []Sender) {
+func (m *machine) Senders() (senders []Sender) {
 	for _, qm := range m.qmgrs {
 		for _, ch := range qm.channels.Values() {
 			if started := ch.started && !ch.needless(); started || len(ch.pings) > 0 {
@@ -98,7 +97,7 @@ func (ch *channel) senderState() *commands.ChannelState {
 }
 
 // openSender gives the channel, and its transmission queue, to a new mover.
-func (m *Machine) openSender(c *connection, seq uint64, cmd *commands.OpenSender) (*commands.ChannelState, *refusal) {
+func (m *machine) openSender(c *connection, seq uint64, cmd *commands.OpenSender) (*commands.ChannelState, *refusal) {
 	m.outcome.Object = cmd.Channel
 	ch, refused := find(&c.qmgr.channels, cmd.Channel)
 	switch {
@@ -132,7 +131,7 @@ func (ch *channel) setOut(p placed) {
 	p.queue.inFlight++
 }
 
-func (m *Machine) report(c *connection, cmd *commands.Report) (*commands.ChannelState, *refusal) {
+func (m *machine) report(c *connection, cmd *commands.Report) (*commands.ChannelState, *refusal) {
 	h, refused := m.useChannel(c, cmd.Handle, true)
 	if refused != nil {
 		return nil, refused
@@ -174,7 +173,7 @@ func problemOf(p commands.Problem) *refusal {
 }
 
 // arrived removes the first n messages in flight, for good.
-func (m *Machine) arrived(ch *channel, c *connection, n int) {
+func (m *machine) arrived(ch *channel, c *connection, n int) {
 	for i := range n {
 		p := &ch.inFlight[i]
 		p.queue.inFlight--
@@ -186,7 +185,7 @@ func (m *Machine) arrived(ch *channel, c *connection, n int) {
 }
 
 // rewind returns what is in flight to its queue, and frees its numbers.
-func (m *Machine) rewind(ch *channel) {
+func (m *machine) rewind(ch *channel) {
 	returned := ch.inFlight
 	ch.inFlight = nil
 	for i := range returned {
@@ -197,7 +196,7 @@ func (m *Machine) rewind(ch *channel) {
 	m.arriveAll(returned)
 }
 
-func (m *Machine) pinged(c *connection, cmd *commands.Pinged) *refusal {
+func (m *machine) pinged(c *connection, cmd *commands.Pinged) *refusal {
 	m.outcome.Object = cmd.Channel
 	ch, refused := find(&c.qmgr.channels, cmd.Channel)
 	if refused == nil {

@@ -18,9 +18,7 @@ func (s Standing) User() string { return s.pass.user }
 // IsAdministrator reports whether the caller may do everything.
 func (c *Caller) IsAdministrator() bool { return c.who.admin }
 
-// Vet judges a client as a Connect would, save for the limits on connections, and
-// changes nothing. It is for a door that has a connection to lend.
-func (m *Machine) Vet(qmgrName, user string, login commands.Login) (Standing, *commands.Refusal) {
+func (m *machine) Vet(qmgrName, user string, login commands.Login) (Standing, *commands.Refusal) {
 	qm, refused := m.findQMgrFor(qmgrName, &login)
 	if refused != nil {
 		return Standing{}, refused

@@ -35,7 +35,7 @@ func yesOrNo(yes bool) attr.Value {
 	return attr.No
 }
 
-func (m *Machine) listStatus(qm *qmgr, l *listing) *refusal {
+func (m *machine) listStatus(qm *qmgr, l *listing) *refusal {
 	switch l.cmd.Type {
 	case attr.QStatus:
 		return listNamed(l, &qm.queues, func(q *queue) bool { return l.add(row{name: q.name}, m.queueStatus(q)) })
@@ -61,7 +61,7 @@ func (m *Machine) listStatus(qm *qmgr, l *listing) *refusal {
 	return nil
 }
 
-func (m *Machine) queueStatus(q *queue) view {
+func (m *machine) queueStatus(q *queue) view {
 	if q.typ != attr.QLocal {
 		return view{}
 	}
@@ -77,7 +77,7 @@ func (m *Machine) queueStatus(q *queue) view {
 }
 
 // oldestAge is the age of the oldest of the messages that head a priority.
-func (m *Machine) oldestAge(q *queue) (age time.Duration) {
+func (m *machine) oldestAge(q *queue) (age time.Duration) {
 	for r := q.store.seek(0); r != nil; r = q.store.seek(positionOf(r.at.lane()+1, 0)) {
 		age = max(age, time.Duration(m.wall-r.putWall))
 	}
@@ -158,7 +158,7 @@ func (c *connection) value(id attr.ID) attr.Value {
 	return v[id]
 }
 
-func (m *Machine) listConnections(qm *qmgr, l *listing) {
+func (m *machine) listConnections(qm *qmgr, l *listing) {
 	for _, id := range sortedKeys(m.connections) {
 		c, name := m.connections[id], id.String()
 		if c.qmgr != qm || !l.selects(name) || name < l.last.name {
@@ -220,7 +220,7 @@ func (sub *subscription) value(id attr.ID) attr.Value {
 
 // listTopics shows the topic that is named or, for a pattern, those that match
 // and have an object, a subscription, a retained publication or a publisher.
-func (m *Machine) listTopics(qm *qmgr, l *listing) *refusal {
+func (m *machine) listTopics(qm *qmgr, l *listing) *refusal {
 	pattern, err := topic.Parse(l.cmd.Name, false)
 	if err != nil {
 		return checkTopicString(l.cmd.Name)

@@ -47,7 +47,7 @@ func (f storedFamily) find(qm *qmgr, name string) (*object, *refusal) {
 	return find(qm.stored(f.class), name)
 }
 
-func (f storedFamily) create(m *Machine, by actor, o object) (change, *refusal) {
+func (f storedFamily) create(m *machine, by actor, o object) (change, *refusal) {
 	switch {
 	case !attr.ValidName(o.name):
 		return nil, &refusal{Reason: mq.ObjectNameError, Object: o.name}
@@ -57,11 +57,11 @@ func (f storedFamily) create(m *Machine, by actor, o object) (change, *refusal) 
 	return f.redefine(m, by, o, false)
 }
 
-func (storedFamily) redefine(_ *Machine, by actor, next object, _ bool) (change, *refusal) {
+func (storedFamily) redefine(_ *machine, by actor, next object, _ bool) (change, *refusal) {
 	return func() { by.qmgr.store(next) }, nil
 }
 
-func (f storedFamily) remove(_ *Machine, by actor, cmd *commands.Delete) (change, *refusal) {
+func (f storedFamily) remove(_ *machine, by actor, cmd *commands.Delete) (change, *refusal) {
 	return func() { by.qmgr.stored(f.class).Delete(cmd.Name) }, nil
 }
 

@@ -25,7 +25,7 @@ func isSystem(name string) bool { return strings.HasPrefix(name, "SYSTEM.") }
 
 // checkStreamOpens refuses to open a queue for output if a copy that it must
 // make has nowhere to go.
-func (m *Machine) checkStreamOpens(qm *qmgr, q *queue, options mq.OpenOptions) *refusal {
+func (m *machine) checkStreamOpens(qm *qmgr, q *queue, options mq.OpenOptions) *refusal {
 	if options&mq.Output == 0 || q.streamQueue == "" || !q.mustDuplicate {
 		return nil
 	}
@@ -64,7 +64,7 @@ func (q *queue) streamTarget(qm *qmgr) *queue {
 // planStream plans the copy of an arrival on q. The STREAMQ is looked up each
 // time, so that a change applies to open handles too. The copy shares the
 // original's body and ids, and its expiry starts afresh.
-func (m *Machine) planStream(qm *qmgr, q *queue, original *parcel) *refusal {
+func (m *machine) planStream(qm *qmgr, q *queue, original *parcel) *refusal {
 	if q.streamQueue == "" || original.isCopy {
 		return nil
 	}
@@ -86,7 +86,7 @@ func (m *Machine) planStream(qm *qmgr, q *queue, original *parcel) *refusal {
 
 // planStreamCopy guards against what no definition shows: a cluster or an alias
 // of a queue manager that leads the copy back to its source.
-func (m *Machine) planStreamCopy(qm *qmgr, source *queue, duplicate *parcel) *refusal {
+func (m *machine) planStreamCopy(qm *qmgr, source *queue, duplicate *parcel) *refusal {
 	if target := source.streamTarget(qm); target != nil {
 		return m.planArrival(qm, target, *duplicate)
 	}

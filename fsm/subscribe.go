@@ -17,7 +17,7 @@ func subscriptionName(cmd *commands.Subscribe) string {
 }
 
 // subscribe makes or resumes an application's subscription, and opens it.
-func (m *Machine) subscribe(c *connection, seq uint64, cmd *commands.Subscribe) (queueName string, refused *refusal) {
+func (m *machine) subscribe(c *connection, seq uint64, cmd *commands.Subscribe) (queueName string, refused *refusal) {
 	name := subscriptionName(cmd)
 	m.outcome.Object = cmp.Or(name, cmd.Topic.String, cmd.Topic.Object)
 	sub, exists := c.qmgr.subs.Get(name)
@@ -48,7 +48,7 @@ func (m *Machine) subscribe(c *connection, seq uint64, cmd *commands.Subscribe) 
 	return sub.destination, nil
 }
 
-func (m *Machine) subscribeAnew(h *handle, name string, cmd *commands.Subscribe) (*subscription, *refusal) {
+func (m *machine) subscribeAnew(h *handle, name string, cmd *commands.Subscribe) (*subscription, *refusal) {
 	qm := h.conn.qmgr
 	settings := attr.Settings{
 		{ID: attr.TopicObject, Value: attr.Word(cmd.Topic.Object)}, {ID: attr.TopicStr, Value: attr.Word(cmd.Topic.String)},
@@ -85,7 +85,7 @@ func (m *Machine) subscribeAnew(h *handle, name string, cmd *commands.Subscribe)
 
 // openDestination points a subscriber's handle at its queue, if that can be got
 // from here. Only the handle changes.
-func (m *Machine) openDestination(h *handle, to address) (refused *refusal) {
+func (m *machine) openDestination(h *handle, to address) (refused *refusal) {
 	qm := h.conn.qmgr
 	if h.route, refused = m.resolveInput(qm, to); refused != nil {
 		h.route = route{asked: to, qmgr: qm}

@@ -70,7 +70,7 @@ func parsePattern(s string, charWildcards bool) (topic.Pattern, *refusal) {
 }
 
 // setListed adds the subscription to all that finds it, or takes it out.
-func (m *Machine) setListed(sub *subscription, listed bool) {
+func (m *machine) setListed(sub *subscription, listed bool) {
 	qm := sub.qmgr
 	if listed {
 		sub.destination = cmp.Or(sub.managedQueue, sub.get(attr.Destination).Text)
@@ -104,7 +104,7 @@ func (m *Machine) setListed(sub *subscription, listed bool) {
 
 // checkSubscription checks a new subscription, and returns its managed queue if it is to have one.
 // With force it may begin in any state that later changes could have left it in.
-func (m *Machine) checkSubscription(sub *subscription, force bool) (managed *queueState, refused *refusal) {
+func (m *machine) checkSubscription(sub *subscription, force bool) (managed *queueState, refused *refusal) {
 	qm := sub.qmgr
 	sub.topic, refused = qm.resolveTopic(sub.askedTopic())
 	switch refused := cmp.Or(refused, sub.compile()); {
@@ -134,7 +134,7 @@ func (sub *subscription) askedTopic() commands.Topic {
 }
 
 // checkSurroundings checks what a new subscription needs of other objects.
-func (m *Machine) checkSurroundings(sub *subscription) *refusal {
+func (m *machine) checkSurroundings(sub *subscription) *refusal {
 	switch lineage := sub.qmgr.lineage(sub.pattern.Root()); {
 	case sub.qmgr.pubSubDisabled:
 		return &refusal{Reason: mq.PubSubInhibited, Object: sub.qmgr.name}
@@ -168,7 +168,7 @@ func destinationOf(sub *object) address {
 	return address{sub.get(attr.Destination).Text, sub.get(attr.DestinationQMgr).Text}
 }
 
-func (m *Machine) checkDestination(sub *subscription, to address) *refusal {
+func (m *machine) checkDestination(sub *subscription, to address) *refusal {
 	if to.queue == "" {
 		return &refusal{Reason: mq.InvalidDestination, Object: sub.name}
 	}
@@ -180,7 +180,7 @@ func (m *Machine) checkDestination(sub *subscription, to address) *refusal {
 }
 
 // createSubscription starts one that has been checked.
-func (m *Machine) createSubscription(c *connection, sub *subscription, managed *queueState) {
+func (m *machine) createSubscription(c *connection, sub *subscription, managed *queueState) {
 	if managed != nil {
 		managed.owner = c.user
 		sub.managedQueue = m.addQueue(sub.qmgr, *managed).name
@@ -196,7 +196,7 @@ func (m *Machine) createSubscription(c *connection, sub *subscription, managed *
 }
 
 // dropSubscription ends it, with its managed queue.
-func (m *Machine) dropSubscription(sub *subscription) {
+func (m *machine) dropSubscription(sub *subscription) {
 	m.setListed(sub, false)
 	for h := range sub.owners { // in any order: each changes only itself
 		h.sub = nil
@@ -217,7 +217,7 @@ func (subFamily) find(qm *qmgr, name string) (*object, *refusal) {
 	return &sub.object, nil
 }
 
-func (f subFamily) create(m *Machine, by actor, o object) (change, *refusal) {
+func (f subFamily) create(m *machine, by actor, o object) (change, *refusal) {
 	sub := &subscription{qmgr: by.qmgr, subscriptionState: subscriptionState{object: o, durable: true}}
 	managed, refused := m.checkSubscription(sub, f.force)
 	return func() {
@@ -233,7 +233,7 @@ func checkSubType(o *object) *refusal {
 	return nil
 }
 
-func (subFamily) redefine(m *Machine, by actor, next object, _ bool) (change, *refusal) {
+func (subFamily) redefine(m *machine, by actor, next object, _ bool) (change, *refusal) {
 	sub, _ := by.qmgr.subs.Get(next.name)
 	refused := checkSubType(&next)
 	if next.isTemplate() && strings.Trim(next.get(attr.DestinationCorrelID).Text, "0") == "" {
@@ -246,7 +246,7 @@ func (subFamily) redefine(m *Machine, by actor, next object, _ bool) (change, *r
 	return func() { m.alterSubscription(sub, next) }, refused
 }
 
-func (m *Machine) alterSubscription(sub *subscription, next object) {
+func (m *machine) alterSubscription(sub *subscription, next object) {
 	m.setListed(sub, false)
 	if expiry := next.get(attr.SubExpiry); expiry != sub.get(attr.SubExpiry) && sub.topic != "" {
 		sub.expires = m.expiresAfter(tenths(expiry))
@@ -265,7 +265,7 @@ func (sub *subscription) checkUnowned() *refusal {
 	return nil
 }
 
-func (subFamily) remove(m *Machine, by actor, cmd *commands.Delete) (change, *refusal) {
+func (subFamily) remove(m *machine, by actor, cmd *commands.Delete) (change, *refusal) {
 	sub, _ := by.qmgr.subs.Get(cmd.Name)
 	refused := sub.checkUnowned()
 	if q, managed := by.qmgr.queues.Get(sub.managedQueue); managed && refused == nil {

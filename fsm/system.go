@@ -84,7 +84,7 @@ var clusterTransmissionSettings = attr.Settings{
 }
 
 // createSystemObjects gives a new queue manager what IBM's scripts expect.
-func (m *Machine) createSystemObjects(qm *qmgr) {
+func (m *machine) createSystemObjects(qm *qmgr) {
 	const eventDepth = 3000
 	define := func(typ attr.Type, name string, settings ...attr.Setting) object {
 		return m.newObject(typ, name, attr.Settings{}.With(typ, settings))

@@ -15,13 +15,12 @@ type token struct {
 	expires int64 // by the wall clock, since the state clock stands still in an idle cluster
 }
 
-// HasToken reports whether a user has that token at a wall time, in Unix nanoseconds.
-func (m *Machine) HasToken(name string, hash commands.SecretHash, now int64) bool {
+func (m *machine) HasToken(name string, hash commands.SecretHash, now int64) bool {
 	u, ok := m.users.Get(name)
 	return ok && slices.ContainsFunc(u.tokens, func(t token) bool { return t.hash == hash && now < t.expires })
 }
 
-func (m *Machine) setToken(cmd *commands.SetToken) {
+func (m *machine) setToken(cmd *commands.SetToken) {
 	m.outcome.User = cmd.User
 	old, ok := m.users.Get(cmd.User)
 	if !ok || !cmd.End && (old.serial == 0 || old.serial != cmd.Password) {

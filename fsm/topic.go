@@ -85,7 +85,7 @@ type topicFamily struct{}
 
 func (topicFamily) find(qm *qmgr, name string) (*object, *refusal) { return find(&qm.topics, name) }
 
-func (topicFamily) create(_ *Machine, by actor, o object) (change, *refusal) {
+func (topicFamily) create(_ *machine, by actor, o object) (change, *refusal) {
 	qm, s := by.qmgr, topicString(&o)
 	switch {
 	case !attr.ValidName(o.name):
@@ -119,11 +119,11 @@ func (qm *qmgr) linkTopic(t *object, linked bool) {
 	qm.advertised.set(link{target: t.cluster(), kind: topicIn, source: t.name}, linked)
 }
 
-func (topicFamily) redefine(_ *Machine, by actor, next object, _ bool) (change, *refusal) {
+func (topicFamily) redefine(_ *machine, by actor, next object, _ bool) (change, *refusal) {
 	before, _ := by.qmgr.topics.Get(next.name)
 	return func() { by.qmgr.addTopic(next) }, by.qmgr.checkAdvertised(before, &next)
 }
 
-func (topicFamily) remove(_ *Machine, by actor, cmd *commands.Delete) (change, *refusal) {
+func (topicFamily) remove(_ *machine, by actor, cmd *commands.Delete) (change, *refusal) {
 	return func() { by.qmgr.dropTopic(cmd.Name) }, nil
 }

@@ -54,7 +54,7 @@ func (c *connection) checkUOW(id uint64, messages int) *refusal {
 
 // join returns the unit of work with that id, which it begins if need be. Zero
 // gives nil.
-func (m *Machine) join(c *connection, id uint64) *uow {
+func (m *machine) join(c *connection, id uint64) *uow {
 	if id != 0 && c.uows[id] == nil {
 		c.uows[id] = &uow{id: id, began: m.wall}
 	}
@@ -98,7 +98,7 @@ func (u *uow) withdrawGet(seq uint64) (placed, bool) {
 
 // finish stops anything more from joining the unit of work. It returns nil if
 // there is nothing in it.
-func (m *Machine) finish(c *connection, id uint64) *uow {
+func (m *machine) finish(c *connection, id uint64) *uow {
 	if u := c.uows[id]; u != nil && u.waiting > 0 {
 		m.endWaits(c, func(w *waiter) bool { return w.uow == u },
 			refusal{Reason: mq.CallInterrupted, Cause: commands.CauseUOWEnded})
@@ -110,7 +110,7 @@ func (m *Machine) finish(c *connection, id uint64) *uow {
 
 // commit backs out instead if its key shows that the work was done before, or
 // cannot be remembered.
-func (m *Machine) commit(c *connection, cmd *commands.Commit) *refusal {
+func (m *machine) commit(c *connection, cmd *commands.Commit) *refusal {
 	owner := c.qmgr
 	if u := c.uows[cmd.UOW]; cmd.Key != "" && u != nil && slices.ContainsFunc(u.puts, func(p uncommittedPut) bool { return p.queue.isShared() }) {
 		owner = m.group // the retry may come through another queue manager
@@ -128,7 +128,7 @@ func (m *Machine) commit(c *connection, cmd *commands.Commit) *refusal {
 	return nil
 }
 
-func (m *Machine) complete(c *connection, u *uow) {
+func (m *machine) complete(c *connection, u *uow) {
 	id := u.id
 	for _, r := range u.retained {
 		m.retain(c.qmgr, c, r)
@@ -152,14 +152,14 @@ func (m *Machine) complete(c *connection, u *uow) {
 	}
 }
 
-func (m *Machine) backout(c *connection, id uint64) {
+func (m *machine) backout(c *connection, id uint64) {
 	if u := m.finish(c, id); u != nil {
 		m.arriveAll(m.undo(c, u, nil))
 	}
 }
 
 // undo drops the unit of work's puts, and adds what it got to returned.
-func (m *Machine) undo(c *connection, u *uow, returned []placed) []placed {
+func (m *machine) undo(c *connection, u *uow, returned []placed) []placed {
 	c.qmgr.totals.Backouts++
 	for i := range u.puts {
 		p := &u.puts[i]

@@ -29,7 +29,7 @@ type identity struct {
 // administrator is the identity of the broker itself.
 var administrator = identity{admin: true}
 
-func (m *Machine) identity(name string) identity {
+func (m *machine) identity(name string) identity {
 	if u, ok := m.users.Get(name); ok {
 		return identity{name, u.groups, slices.Contains(u.groups, commands.AdminGroup)}
 	}
@@ -37,7 +37,7 @@ func (m *Machine) identity(name string) identity {
 }
 
 // who is looked up for each command, so that a change of groups counts at once.
-func (m *Machine) who(p *pass) identity {
+func (m *machine) who(p *pass) identity {
 	if p.trusted {
 		return identity{name: p.user, admin: true}
 	}
@@ -46,19 +46,16 @@ func (m *Machine) who(p *pass) identity {
 	return who
 }
 
-// HasUsers reports whether any user is defined.
-func (m *Machine) HasUsers() bool { return m.users.Len() > 0 }
+func (m *machine) HasUsers() bool { return m.users.Len() > 0 }
 
-// Verifier returns what a user's password is checked against, with the number by
-// which a Login says that it matched. It is blank if the user has no password.
-func (m *Machine) Verifier(name string) (verifier string, serial uint64) {
+func (m *machine) Verifier(name string) (verifier string, serial uint64) {
 	if u, ok := m.users.Get(name); ok {
 		return u.verifier, u.serial
 	}
 	return "", 0
 }
 
-func (m *Machine) setUser(c *connection, cmd *commands.SetUser) *refusal {
+func (m *machine) setUser(c *connection, cmd *commands.SetUser) *refusal {
 	m.outcome.Object = cmd.Name
 	old, exists := m.users.Get(cmd.Name)
 	switch {
@@ -91,7 +88,7 @@ func (m *Machine) setUser(c *connection, cmd *commands.SetUser) *refusal {
 
 // afterUserChange ends the connections that the change has left without a right
 // to be there. It follows the answer, since the one that asked may be among them.
-func (m *Machine) afterUserChange(change commands.UserChange) {
+func (m *machine) afterUserChange(change commands.UserChange) {
 	switch {
 	case change.Action == commands.RemoveUser:
 		m.endConnections(refusal{Reason: mq.ConnectionBroken, Cause: commands.CauseUser, Object: change.Name}, func(c *connection) bool {
@@ -104,7 +101,7 @@ func (m *Machine) afterUserChange(change commands.UserChange) {
 	}
 }
 
-func (m *Machine) listUsers(qm *qmgr, l *listing) *refusal {
+func (m *machine) listUsers(qm *qmgr, l *listing) *refusal {
 	return listNamed(l, &m.users, func(u *user) bool {
 		v := values{
 			attr.Groups: attr.Word(strings.Join(u.groups, ",")), attr.HasPassword: yesOrNo(u.verifier != ""),

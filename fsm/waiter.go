@@ -77,7 +77,7 @@ func givesUpBefore(a, b *waiter) bool {
 	return a.deadline < b.deadline || a.deadline == b.deadline && compareWaiters(a, b) < 0
 }
 
-func (m *Machine) addWaiter(w *waiter) {
+func (m *machine) addWaiter(w *waiter) {
 	c := w.conn()
 	c.waiters[w.seq] = w
 	c.credit += w.messages
@@ -89,7 +89,7 @@ func (m *Machine) addWaiter(w *waiter) {
 	}
 }
 
-func (m *Machine) dropWaiter(w *waiter) {
+func (m *machine) dropWaiter(w *waiter) {
 	m.leaveLine(w)
 	c := w.conn()
 	delete(c.waiters, w.seq)
@@ -114,7 +114,7 @@ func (h *handle) inherit(k *cursor) {
 }
 
 // endWait drops a waiter, and tells its client why.
-func (m *Machine) endWait(w *waiter, why *refusal) {
+func (m *machine) endWait(w *waiter, why *refusal) {
 	m.dropWaiter(w)
 	why.Object = w.handle.name()
 	kind := commands.Answer
@@ -125,7 +125,7 @@ func (m *Machine) endWait(w *waiter, why *refusal) {
 }
 
 // endWaits ends those of a connection's waiters that are chosen.
-func (m *Machine) endWaits(c *connection, chosen func(*waiter) bool, why refusal) {
+func (m *machine) endWaits(c *connection, chosen func(*waiter) bool, why refusal) {
 	for _, seq := range sortedKeys(c.waiters) {
 		if w := c.waiters[seq]; chosen(w) {
 			m.endWait(w, new(why))
@@ -134,7 +134,7 @@ func (m *Machine) endWaits(c *connection, chosen func(*waiter) bool, why refusal
 }
 
 // endQueueWaits ends every waiter on the queue.
-func (m *Machine) endQueueWaits(q *queue, why mq.Reason) {
+func (m *machine) endQueueWaits(q *queue, why mq.Reason) {
 	readers := map[commands.ConnID]*connection{}
 	for h := range q.handles {
 		readers[h.conn.id] = h.conn

@@ -23,7 +23,7 @@ func (w *walk) followCluster(name string, elsewhere []instance) *refusal {
 }
 
 // bind chooses an instance wherever the route still has a choice.
-func (m *Machine) bind(rt route) (route, *refusal) {
+func (m *machine) bind(rt route) (route, *refusal) {
 	w := walk{m: m, route: rt}
 	for w.balanced != "" {
 		from, to := w.qmgr, w.remote
@@ -134,7 +134,7 @@ func (qm *qmgr) takeTurn(name string, candidates []instance) instance {
 
 // planAbroad plans a publication on a cluster topic for each other member, which
 // gives it to its own subscribers. A member counts as a durable subscriber.
-func (m *Machine) planAbroad(qm *qmgr, topic string, p parcel, lineage lineage) *refusal {
+func (m *machine) planAbroad(qm *qmgr, topic string, p parcel, lineage lineage) *refusal {
 	cluster := lineage.get(attr.Cluster).Text
 	if qm.clusters[cluster] == nil || lineage.get(attr.PublishScope).Text == "QMGR" {
 		return nil

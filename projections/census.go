@@ -14,7 +14,7 @@ import (
 const pageRows = 256
 
 // Inspect calls read with a state machine, between two entries.
-type Inspect func(read func(*fsm.Machine))
+type Inspect func(read func(fsm.Machine))
 
 // Census is every object, as of about one moment. It never changes.
 type Census struct {
@@ -56,8 +56,8 @@ func (c *Census) Destination(id uint64) *fsm.QueueStat { return c.byID[id] }
 
 func takeCensus(inspect Inspect) *Census {
 	c := &Census{byID: map[uint64]*fsm.QueueStat{}}
-	briefly := func(read func(*fsm.Machine)) {
-		inspect(func(m *fsm.Machine) {
+	briefly := func(read func(fsm.Machine)) {
+		inspect(func(m fsm.Machine) {
 			began := time.Now()
 			read(m)
 			c.cost += time.Since(began)
@@ -66,13 +66,13 @@ func takeCensus(inspect Inspect) *Census {
 		runtime.Gosched()
 	}
 	var qmgrs []fsm.QMgrStat
-	briefly(func(m *fsm.Machine) { c.index, qmgrs = m.Index(), m.QMgrStats() })
+	briefly(func(m fsm.Machine) { c.index, qmgrs = m.Index(), m.QMgrStats() })
 	for i, stat := range qmgrs {
 		qm := QMgr{QMgrStat: stat, first: i == 0}
-		qm.Queues = readPages(briefly, stat.Name, stat.QueueCount, (*fsm.Machine).QueueStats, func(q *fsm.QueueStat) string { return q.Name })
-		qm.Subscriptions = readPages(briefly, stat.Name, 0, (*fsm.Machine).SubscriptionStats, func(s *fsm.SubscriptionStat) string { return s.Name })
-		qm.Topics = readPages(briefly, stat.Name, 0, (*fsm.Machine).TopicStats, func(t *fsm.TopicStat) string { return t.Name })
-		qm.Channels = readPages(briefly, stat.Name, 0, (*fsm.Machine).ChannelStats, func(ch *fsm.ChannelStat) string { return ch.Name })
+		qm.Queues = readPages(briefly, stat.Name, stat.QueueCount, fsm.Machine.QueueStats, func(q *fsm.QueueStat) string { return q.Name })
+		qm.Subscriptions = readPages(briefly, stat.Name, 0, fsm.Machine.SubscriptionStats, func(s *fsm.SubscriptionStat) string { return s.Name })
+		qm.Topics = readPages(briefly, stat.Name, 0, fsm.Machine.TopicStats, func(t *fsm.TopicStat) string { return t.Name })
+		qm.Channels = readPages(briefly, stat.Name, 0, fsm.Machine.ChannelStats, func(ch *fsm.ChannelStat) string { return ch.Name })
 		qm.Subscriptions = slices.DeleteFunc(qm.Subscriptions, func(s fsm.SubscriptionStat) bool { return s.Topic == "" })
 		qm.Topics = slices.DeleteFunc(qm.Topics, func(t fsm.TopicStat) bool { return t.Topic == "" })
 		for i := range qm.Queues {
@@ -86,10 +86,10 @@ func takeCensus(inspect Inspect) *Census {
 	return c
 }
 
-func readPages[Stat any](inspect Inspect, qmgr string, expected int, fill func(*fsm.Machine, string, string, []Stat) []Stat, name func(*Stat) string) []Stat {
+func readPages[Stat any](inspect Inspect, qmgr string, expected int, fill func(fsm.Machine, string, string, []Stat) []Stat, name func(*Stat) string) []Stat {
 	all, page := make([]Stat, 0, expected), make([]Stat, 0, pageRows)
 	for after := ""; ; after = name(&page[len(page)-1]) {
-		if inspect(func(m *fsm.Machine) { page = fill(m, qmgr, after, page[:0]) }); len(page) == 0 {
+		if inspect(func(m fsm.Machine) { page = fill(m, qmgr, after, page[:0]) }); len(page) == 0 {
 			return all
 		}
 		all = append(all, page...)

@@ -85,7 +85,7 @@ func (s *Statistics) Sample(now time.Time) *Sample {
 
 func (s *Statistics) refresh(now time.Time) {
 	var index uint64
-	s.inspect(func(m *fsm.Machine) { index = m.Index() })
+	s.inspect(func(m fsm.Machine) { index = m.Index() })
 	switch {
 	case s.census != nil && s.census.index == index:
 		s.taken = now

@@ -15,7 +15,7 @@ import (
 type watched struct {
 	*Statistics
 	t           testing.TB
-	m           *fsm.Machine
+	m           fsm.Machine
 	now         time.Time
 	seq         uint64
 	inspections []time.Duration
@@ -23,7 +23,7 @@ type watched struct {
 
 func watch(t testing.TB, queues int) *watched {
 	w := &watched{t: t, m: fsm.New(), now: noon}
-	w.Statistics = NewStatistics(func(read func(*fsm.Machine)) {
+	w.Statistics = NewStatistics(func(read func(fsm.Machine)) {
 		began := time.Now()
 		read(w.m)
 		w.inspections = append(w.inspections, time.Since(began))

@@ -32,7 +32,7 @@ func (s Source) At(ctx context.Context, request AtRequest, emit func(Moment) err
 	if err != nil {
 		return err
 	}
-	return s.visit(ctx, request.When, func(_ *history, machine *fsm.Machine, moment Moment) error {
+	return s.visit(ctx, request.When, func(_ *history, machine fsm.Machine, moment Moment) error {
 		moment.Reply = displayAll(machine, request.QMgr, *display)
 		return emit(moment)
 	})
@@ -58,7 +58,7 @@ func (s Source) Browse(ctx context.Context, request BrowseRequest, emit func(Bro
 		return err
 	}
 	match := commands.Match{MsgID: request.MsgID, CorrelID: request.CorrelID, Selector: request.Selector}
-	return s.visit(ctx, request.When, func(h *history, machine *fsm.Machine, moment Moment) error {
+	return s.visit(ctx, request.When, func(h *history, machine fsm.Machine, moment Moment) error {
 		moment.Reply.Refusal = cmp.Or(machine.Peek(request.QMgr, request.Queue, &commands.Browse{Limit: 1}).Refusal,
 			h.mayRead.browse(cmp.Or(request.QMgr, machine.QueueManagers()[0]), request.Queue))
 		if err := emit(Browsed{Moment: &moment}); err != nil || moment.Reply.Refusal != nil {
@@ -107,7 +107,7 @@ func (s Source) openAt(ctx context.Context, when string) (*history, uint64, erro
 }
 
 // visit rebuilds the state at a WHEN.
-func (s Source) visit(ctx context.Context, when string, look func(*history, *fsm.Machine, Moment) error) error {
+func (s Source) visit(ctx context.Context, when string, look func(*history, fsm.Machine, Moment) error) error {
 	h, index, err := s.openAt(ctx, when)
 	if err != nil {
 		return err
@@ -136,7 +136,7 @@ func parseDisplay(text string) (*commands.Display, error) {
 	return display, nil
 }
 
-func displayAll(machine *fsm.Machine, qmgr string, query commands.Display) (reply commands.Reply) {
+func displayAll(machine fsm.Machine, qmgr string, query commands.Display) (reply commands.Reply) {
 	for more := true; more; more, query.After = reply.More, reply.Next {
 		earlier := reply.Objects
 		reply = machine.Query(qmgr, &query)
@@ -145,7 +145,7 @@ func displayAll(machine *fsm.Machine, qmgr string, query commands.Display) (repl
 	return reply
 }
 
-func peekAll(ctx context.Context, machine *fsm.Machine, qmgr, queue string, match commands.Match) iter.Seq2[*commands.Stored, error] {
+func peekAll(ctx context.Context, machine fsm.Machine, qmgr, queue string, match commands.Match) iter.Seq2[*commands.Stored, error] {
 	return func(yield func(*commands.Stored, error) bool) {
 		for page := (commands.Reply{More: true}); page.More; {
 			page = machine.Peek(qmgr, queue, &commands.Browse{Match: match, After: page.Cursor})

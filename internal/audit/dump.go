@@ -16,7 +16,7 @@ type DumpRequest struct {
 
 // Dump writes the configuration as it was.
 func (s Source) Dump(ctx context.Context, request DumpRequest, emit func(dump.Part) error) error {
-	return s.visit(ctx, request.When, func(_ *history, machine *fsm.Machine, moment Moment) error {
+	return s.visit(ctx, request.When, func(_ *history, machine fsm.Machine, moment Moment) error {
 		configuration, refusal := request.Take(machine, nil)
 		if refusal != nil {
 			return fmt.Errorf("as of entry %d: %w", moment.Index, refusal.Err())

@@ -19,7 +19,7 @@ import (
 // rig is a state machine with one connection. It has no network, so no channel dials.
 type rig struct {
 	t   testing.TB
-	m   *fsm.Machine
+	m   fsm.Machine
 	seq uint64
 	now int64
 }

@@ -57,7 +57,7 @@ func (o Options) Check() error {
 }
 
 // Take returns the configuration that the options ask for, if the caller may see all of it.
-func (o Options) Take(m *fsm.Machine, caller *fsm.Caller) (*fsm.Configuration, *commands.Refusal) {
+func (o Options) Take(m fsm.Machine, caller *fsm.Caller) (*fsm.Configuration, *commands.Refusal) {
 	if o.EveryQMgr {
 		return m.Configuration(caller, m.QueueManagers()...)
 	}

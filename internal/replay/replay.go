@@ -27,7 +27,7 @@ const (
 
 // State is a state machine with its place in the log.
 type State struct {
-	Machine *fsm.Machine
+	Machine fsm.Machine
 	// Index, Term and Chain are those of the last entry, of whatever type.
 	Index, Term uint64
 	Chain       journal.Hash
@@ -117,7 +117,7 @@ func restore(dir string, j *journal.Journal, meta snapshot.Meta) (*State, error)
 	if chain != meta.Chain {
 		return nil, errors.New("its chain hash is not the journal's")
 	}
-	var machine *fsm.Machine
+	var machine fsm.Machine
 	if _, err := snapshot.Read(dir, meta.Index, func(r io.Reader) (err error) {
 		machine, err = fsm.Restore(r)
 		return err

@@ -23,7 +23,7 @@ type amqpDoor struct {
 
 func (s *Server) openAMQP(ctx context.Context) *amqpDoor {
 	d := &amqpDoor{Door: amqp.Door{Inlet: s.inlet(ctx), HasUsers: func() (has bool) {
-		s.node.Inspect(func(m *fsm.Machine) { has = m.HasUsers() })
+		s.node.Inspect(func(m fsm.Machine) { has = m.HasUsers() })
 		return has
 	}}}
 	d.ctx, d.close = context.WithCancel(ctx)

@@ -24,7 +24,7 @@ func dumpCall(node *cluster.Node) native.Call {
 		var configuration *fsm.Configuration
 		var refusal *commands.Refusal
 		node.CatchUp(ctx)
-		if node.Inspect(func(m *fsm.Machine) { configuration, refusal = options.Take(m, r.Caller) }); refusal != nil {
+		if node.Inspect(func(m fsm.Machine) { configuration, refusal = options.Take(m, r.Caller) }); refusal != nil {
 			return refusal.Err()
 		}
 		return dump.Write(configuration, options, func(part dump.Part) error { return audit.Sender(r.Emit).Send(part) })

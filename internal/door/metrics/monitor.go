@@ -109,7 +109,7 @@ type view struct {
 func (m *Monitor) views(caller *fsm.Caller) (*projections.Sample, []view) {
 	sample := m.statistics.Sample(time.Now())
 	var sights map[string]fsm.Sight
-	m.node.Inspect(func(machine *fsm.Machine) { sights = machine.Sights(caller) })
+	m.node.Inspect(func(machine fsm.Machine) { sights = machine.Sights(caller) })
 	var views []view
 	for i, qm := range sample.QMgrs {
 		if sight, admitted := sights[qm.Name]; admitted {

@@ -153,7 +153,7 @@ func (m *Monitor) showQueue(v view, r *web.Request) (queueDetail, error) {
 	}
 	detail := queueDetail{Queue: v.queueRow(q), History: historyOf(v.sample.QueueHistory(q)), Handles: []handleRow{}}
 	var handles []fsm.HandleStat
-	m.node.Inspect(func(machine *fsm.Machine) {
+	m.node.Inspect(func(machine fsm.Machine) {
 		handles, detail.HandlesTotal = machine.HandleStats(v.Name, name, maxHandles)
 	})
 	for _, h := range handles {

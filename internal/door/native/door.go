@@ -43,7 +43,7 @@ type Node interface {
 	Pressure() string
 	ReadBody(commands.Extent) ([]byte, error)
 	DialLeader(ctx context.Context, client commands.Origin) (net.Conn, error)
-	Inspect(func(*fsm.Machine))
+	Inspect(func(fsm.Machine))
 	CatchUp(context.Context) (initialised bool)
 	PermitAtLeader(ctx context.Context, user string, login commands.Login, wanted attr.Authority) (*commands.Refusal, error)
 	Record(context.Context, *commands.Called) error
@@ -188,7 +188,7 @@ func (s *socket) host(ctx context.Context, connect *wire.Connect) error {
 	if connect.Resume {
 		given.Password, s.origin.Token = "", commands.SecretHash{} // the secret is the proof, and a resume makes no connection
 	}
-	login, err := s.establish(ctx, given, func(m *fsm.Machine, login commands.Login) *commands.Refusal {
+	login, err := s.establish(ctx, given, func(m fsm.Machine, login commands.Login) *commands.Refusal {
 		return m.Screen(&commands.Connect{QMgr: connect.QMgr, User: connect.User, Login: login})
 	})
 	if err != nil {
@@ -199,7 +199,7 @@ func (s *socket) host(ctx context.Context, connect *wire.Connect) error {
 		QMgr: connect.QMgr, User: connect.User, App: connect.App, Lease: connect.Lease, Client: connect.Client, Login: login,
 	}
 	var refusal *commands.Refusal
-	s.Node.Inspect(func(m *fsm.Machine) { refusal = m.Screen(cmd) })
+	s.Node.Inspect(func(m fsm.Machine) { refusal = m.Screen(cmd) })
 	if refusal != nil && !s.mayRecordRefusal() {
 		return s.turnAway(refusal)
 	}

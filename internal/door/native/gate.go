@@ -19,7 +19,7 @@ func (d *Door) Identify(ctx context.Context, origin commands.Origin, given wire.
 }
 
 func (d *Door) identify(ctx context.Context, origin commands.Origin, given wire.Login) (caller *fsm.Caller, login commands.Login, err error) {
-	login, err = d.judgeLocally(ctx, origin, given, func(m *fsm.Machine, login commands.Login) (refusal *commands.Refusal) {
+	login, err = d.judgeLocally(ctx, origin, given, func(m fsm.Machine, login commands.Login) (refusal *commands.Refusal) {
 		caller, refusal = m.Permit(given.User, login, 0)
 		return refusal
 	})
@@ -28,7 +28,7 @@ func (d *Door) identify(ctx context.Context, origin commands.Origin, given wire.
 
 // Vet is Identify for a client that wants a connection to a queue manager.
 func (d *Door) Vet(ctx context.Context, origin commands.Origin, given wire.Login, qmgr string) (standing fsm.Standing, err error) {
-	judge := func(m *fsm.Machine, login commands.Login) (refusal *commands.Refusal) {
+	judge := func(m fsm.Machine, login commands.Login) (refusal *commands.Refusal) {
 		standing, refusal = m.Vet(qmgr, given.User, login)
 		return refusal
 	}
@@ -43,7 +43,7 @@ func (d *Door) Vet(ctx context.Context, origin commands.Origin, given wire.Login
 
 // NeedsNoLogin reports whether a client would be let in without proving anything.
 func (d *Door) NeedsNoLogin(origin commands.Origin) (open bool) {
-	d.Node.Inspect(func(m *fsm.Machine) { open = !origin.Remote && !m.HasUsers() })
+	d.Node.Inspect(func(m fsm.Machine) { open = !origin.Remote && !m.HasUsers() })
 	return open
 }
 
@@ -60,7 +60,7 @@ func (s *socket) try(ctx context.Context, given wire.Login, judge judge) (login 
 	if login, err = s.establish(ctx, given, judge); err != nil {
 		return login, nil, commands.Refusef(mq.ResourceProblem, "%v", err).Err()
 	}
-	s.Node.Inspect(func(m *fsm.Machine) { refusal = judge(m, login) })
+	s.Node.Inspect(func(m fsm.Machine) { refusal = judge(m, login) })
 	return login, refusal, nil
 }
 

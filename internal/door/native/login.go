@@ -56,11 +56,11 @@ func (s *socket) mayRecordRefusal() bool {
 }
 
 // judge says how the state machine would answer a login.
-type judge func(*fsm.Machine, commands.Login) *commands.Refusal
+type judge func(fsm.Machine, commands.Login) *commands.Refusal
 
 // passwordMatters is false for a client that needs none, and for one that is kept out
 // whatever it gives, who could otherwise try passwords by timing its refusals.
-func passwordMatters(m *fsm.Machine, login commands.Login, judge judge) bool {
+func passwordMatters(m fsm.Machine, login commands.Login, judge judge) bool {
 	login.WrongPassword = true
 	refusal := judge(m, login)
 	return refusal != nil && (refusal.Reason == mq.NotAuthorized && refusal.Cause == commands.CauseLogin ||
@@ -77,7 +77,7 @@ func (s *socket) establish(ctx context.Context, given wire.Login, judge judge) (
 	var verifier string
 	var serial uint64
 	var matters bool
-	s.Node.Inspect(func(m *fsm.Machine) {
+	s.Node.Inspect(func(m fsm.Machine) {
 		verifier, serial = m.Verifier(given.User)
 		matters = passwordMatters(m, login, judge)
 	})
@@ -147,7 +147,7 @@ func (s *session) withoutPassword(ctx context.Context, change *commands.ChangeUs
 func (s *session) noteIdleRecord(command commands.Command) {
 	const note = "Authority records take effect once there is a user; add one with 'raftmq user add'."
 	if record, ok := command.(*commands.SetAuthority); ok && !record.Delete {
-		s.Node.Inspect(func(m *fsm.Machine) {
+		s.Node.Inspect(func(m fsm.Machine) {
 			if !m.HasUsers() {
 				record.Note = strings.TrimSpace(record.Note + "\n" + note)
 			}

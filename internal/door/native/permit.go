@@ -72,7 +72,7 @@ func (s *socket) meet(ctx context.Context, given wire.Login) (c *caller, err err
 	if c.stateless {
 		return c, nil
 	}
-	c.login, err = s.establish(ctx, given, func(m *fsm.Machine, login commands.Login) *commands.Refusal {
+	c.login, err = s.establish(ctx, given, func(m fsm.Machine, login commands.Login) *commands.Refusal {
 		_, refusal := m.Permit(given.User, login, 0)
 		return refusal
 	})
@@ -86,7 +86,7 @@ func (s *socket) meet(ctx context.Context, given wire.Login) (c *caller, err err
 }
 
 func (c *caller) check(wanted attr.Authority) (refusal *commands.Refusal) {
-	c.Node.Inspect(func(m *fsm.Machine) {
+	c.Node.Inspect(func(m fsm.Machine) {
 		var permitted *fsm.Caller
 		if permitted, refusal = m.Permit(c.user, c.login, wanted); refusal == nil {
 			c.permitted.Store(permitted)

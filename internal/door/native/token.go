@@ -55,7 +55,7 @@ func (d *Door) setToken(ctx context.Context, cmd *commands.SetToken) error {
 }
 
 func (d *Door) hasToken(user string, hash commands.SecretHash) (has bool) {
-	d.Node.Inspect(func(m *fsm.Machine) { has = m.HasToken(user, hash, time.Now().UnixNano()) })
+	d.Node.Inspect(func(m fsm.Machine) { has = m.HasToken(user, hash, time.Now().UnixNano()) })
 	return has
 }
 
@@ -87,7 +87,7 @@ func (s *socket) checkToken(ctx context.Context, user string) (serial uint64, er
 			return 0, errors.New("this node has yet to catch up with the login; try again, or on another node")
 		}
 	}
-	s.Node.Inspect(func(m *fsm.Machine) {
+	s.Node.Inspect(func(m fsm.Machine) {
 		if m.HasToken(user, hash, time.Now().UnixNano()) {
 			_, serial = m.Verifier(user)
 		}

@@ -49,7 +49,7 @@ func listChannels(v view, r *web.Request) (page[channelRow], error) {
 		"status":  func(ch *fsm.ChannelStat) float64 { return float64(slices.Index(statusOrder, ch.Status)) },
 		"waiting": func(ch *fsm.ChannelStat) float64 { return float64(ch.Waiting) },
 	}
-	l, err := readListing(r.URL.Query(), by)
+	l, err := readListing(r.Query(), by)
 	if err != nil {
 		return page[channelRow]{}, err
 	}

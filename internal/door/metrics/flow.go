@@ -203,13 +203,14 @@ func (g *graph) node(p place) flowNode {
 }
 
 func showFlow(v view, r *web.Request) (flow, error) {
-	limit, err := number(r.URL.Query(), "limit", defaultFlowNodes, maxLimit)
-	if err != nil {
+	query := r.Query()
+	limit, focus := query.Number("limit", defaultFlowNodes, 0, maxLimit), query.Text("focus")
+	if err := query.Done(); err != nil {
 		return flow{}, err
 	}
 	g, seen := v.graph(), map[place]bool{}
 	var places []place
-	if focus := r.URL.Query().Get("focus"); focus != "" {
+	if focus != "" {
 		places = g.reach(nil, seen, g.named(focus)...)
 	} else {
 		// One group after another, so that the limit cuts only the last of them short.

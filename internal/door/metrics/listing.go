@@ -3,13 +3,12 @@ package metrics
 import (
 	"cmp"
 	"maps"
-	"net/http"
-	"net/url"
+	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"raftmq/internal/door/web"
+	"raftmq/internal/pattern"
 )
 
 const (
@@ -37,40 +36,20 @@ type listing struct {
 // orders are the ways to sort a list besides by name, in which order it starts.
 type orders[Object any] map[string]func(Object) float64
 
-func readListing[Object any](query url.Values, by orders[Object]) (l listing, err error) {
-	var order, system string
-	var errs [5]error
-	l.search = strings.ToLower(query.Get("search"))
-	l.sort, errs[0] = choice(query, "sort", append([]string{"name"}, slices.Sorted(maps.Keys(by))...)...)
-	order, errs[1] = choice(query, "order", "asc", "desc")
-	system, errs[2] = choice(query, "system", "false", "true")
-	l.offset, errs[3] = number(query, "offset", 0, 1<<31-1)
-	l.limit, errs[4] = number(query, "limit", defaultLimit, maxLimit)
-	l.descending, l.system = order == "desc", system == "true"
+// readListing takes the last of a query's parameters.
+func readListing[Object any](query *web.Query, by orders[Object]) (listing, error) {
+	l := listing{
+		search:     strings.ToLower(query.Text("search")),
+		sort:       query.Choice("sort", append([]string{"name"}, slices.Sorted(maps.Keys(by))...)...),
+		descending: query.Choice("order", "asc", "desc") == "desc",
+		system:     query.Choice("system", "false", "true") == "true",
+		offset:     query.Number("offset", 0, 0, math.MaxInt32),
+		limit:      query.Number("limit", defaultLimit, 0, maxLimit),
+	}
 	if len(l.search) > maxSearchBytes {
-		return l, web.Errorf(http.StatusBadRequest, "search may have %d bytes at most", maxSearchBytes)
+		query.Refuse("search may have %d bytes at most", maxSearchBytes)
 	}
-	return l, cmp.Or(errs[:]...)
-}
-
-// choice returns the first word if the parameter is not given.
-func choice(query url.Values, name string, words ...string) (string, error) {
-	word := cmp.Or(query.Get(name), words[0])
-	if !slices.Contains(words, word) {
-		return "", web.Errorf(http.StatusBadRequest, "%s is %.64q, and must be one of: %s", name, word, strings.Join(words, ", "))
-	}
-	return word, nil
-}
-
-func number(query url.Values, name string, usual, most int) (int, error) {
-	if query.Get(name) == "" {
-		return usual, nil
-	}
-	n, err := strconv.Atoi(query.Get(name))
-	if err != nil || n < 0 || n > most {
-		return 0, web.Errorf(http.StatusBadRequest, "%s is %.64q, and must be a number from 0 to %d", name, query.Get(name), most)
-	}
-	return n, nil
+	return l, query.Done()
 }
 
 func isSystem(name string) bool { return strings.HasPrefix(name, "SYSTEM.") }
@@ -82,23 +61,10 @@ func (l listing) wants(name string, inUse bool) bool {
 
 // matches takes a search with a * as a pattern for the whole name, and any other as a part of it.
 func matches(search, name string) bool {
-	if search == "" {
-		return true
+	if strings.Contains(search, "*") {
+		return pattern.Name(search).Match(strings.ToLower(name))
 	}
-	name = strings.ToLower(name)
-	prefix, rest, wild := strings.Cut(search, "*")
-	if !wild {
-		return strings.Contains(name, search)
-	}
-	name, found := strings.CutPrefix(name, prefix)
-	for found {
-		var part string
-		if part, rest, wild = strings.Cut(rest, "*"); !wild {
-			return strings.HasSuffix(name, part)
-		}
-		_, name, found = strings.Cut(name, part)
-	}
-	return false
+	return search == "" || strings.Contains(strings.ToLower(name), search)
 }
 
 // pageOf makes rows of only the objects on the page. Equals stay in the order of their names.

@@ -84,11 +84,9 @@ func listQueues(v view, r *web.Request) (page[queueRow], error) {
 		"put_rate": func(q *fsm.QueueStat) float64 { return v.sample.QueueRates(q).Put },
 		"get_rate": func(q *fsm.QueueStat) float64 { return v.sample.QueueRates(q).Get },
 	}
-	l, err := readListing(r.URL.Query(), by)
-	if err != nil {
-		return page[queueRow]{}, err
-	}
-	typ, err := choice(r.URL.Query(), "type", "all", "local", "alias", "remote", "model")
+	query := r.Query()
+	typ := query.Choice("type", "all", "local", "alias", "remote", "model")
+	l, err := readListing(query, by)
 	if err != nil {
 		return page[queueRow]{}, err
 	}

@@ -167,7 +167,7 @@ func TestQueuesAreSearchedSortedAndPaged(t *testing.T) {
 		n.shows(qm1+"/queues?"+query, "items", "name", want...)
 	}
 	n.shows(qm1+"/queues?limit=1&offset=2", "", "total offset", "4 2")
-	for _, query := range []string{"sort=size", "order=up", "limit=501", "offset=-1", "limit=x", "type=big", "search=" + strings.Repeat("x", 257)} {
+	for _, query := range []string{"sort=size", "order=up", "limit=501", "offset=-1", "limit=x", "type=big", "serach=A", "limit=1&limit=2", "search=" + strings.Repeat("x", 257)} {
 		name, _, _ := strings.Cut(query, "=")
 		n.answers(qm1+"/queues?"+query, http.StatusBadRequest, name)
 	}

@@ -51,7 +51,7 @@ func listSubscriptions(v view, r *web.Request) (page[subscriptionRow], error) {
 		"fill":    ofBacklog(fill),
 		"age":     ofBacklog(func(q *fsm.QueueStat) float64 { return v.secondsSince(q.OldestPut) }),
 	}
-	l, err := readListing(r.URL.Query(), by)
+	l, err := readListing(r.Query(), by)
 	if err != nil {
 		return page[subscriptionRow]{}, err
 	}

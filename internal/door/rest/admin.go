@@ -52,9 +52,9 @@ type queueManager struct {
 
 // listQueueManagers gives the same answer on every node, since any node serves any client.
 func listQueueManagers(w http.ResponseWriter, r *web.Request) error {
-	q := readQuery(r)
-	attributes, wantedStatus, wantedState := q.text("attributes"), q.text("status"), q.text("state")
-	if err := q.done(); err != nil {
+	q := r.Query()
+	attributes, wantedStatus, wantedState := q.Text("attributes"), q.Text("status"), q.Text("state")
+	if err := q.Done(); err != nil {
 		return err
 	}
 	status, err := clusterStatus(r)
@@ -107,9 +107,9 @@ type installation struct {
 
 // listInstallations reports the release of IBM MQ that raftmq follows, as DISPLAY QMGR does.
 func listInstallations(w http.ResponseWriter, r *web.Request) error {
-	q := readQuery(r)
-	attributes := q.text("attributes")
-	if err := q.done(); err != nil {
+	q := r.Query()
+	attributes := q.Text("attributes")
+	if err := q.Done(); err != nil {
 		return err
 	}
 	if named := r.PathValue("installation"); named != "" && named != installationName {

@@ -45,27 +45,27 @@ func askAudit[Item any](r *web.Request, call string, options any, each func(Item
 	return warnings, err
 }
 
-func readMessageFilter(q *queryReader) audit.MessageFilter {
-	filter := audit.MessageFilter{CorrelID: q.id("correl_id"), Selector: q.text("selector"), Text: []byte(q.text("text"))}
-	if id := q.id("msg_id"); !id.IsZero() {
+func readMessageFilter(q *web.Query) audit.MessageFilter {
+	filter := audit.MessageFilter{CorrelID: queryID(q, "correl_id"), Selector: q.Text("selector"), Text: []byte(q.Text("text"))}
+	if id := queryID(q, "msg_id"); !id.IsZero() {
 		filter.MsgIDs = []mq.ID{id}
 	}
 	return filter
 }
 
 func auditLog(w http.ResponseWriter, r *web.Request) (err error) {
-	q := readQuery(r)
-	limit := q.number("limit", usualRecords, 1, maxRecords)
+	q := r.Query()
+	limit := q.Number("limit", usualRecords, 1, maxRecords)
 	options := audit.LogOptions{
 		Filter: audit.Filter{
-			From: q.text("from"), To: q.text("to"), QMgr: q.text("qmgr"), Queue: q.text("queue"), User: q.text("user"), Outcome: q.text("outcome"),
-			Kinds: strings.FieldsFunc(q.text("kind"), func(r rune) bool { return r == ',' }), MessageFilter: readMessageFilter(q),
+			From: q.Text("from"), To: q.Text("to"), QMgr: q.Text("qmgr"), Queue: q.Text("queue"), User: q.Text("user"), Outcome: q.Text("outcome"),
+			Kinds: strings.FieldsFunc(q.Text("kind"), func(r rune) bool { return r == ',' }), MessageFilter: readMessageFilter(q),
 		},
-		All:    parsed(q, "all", strconv.ParseBool),
-		Before: parsed(q, "before", audit.ParsePlace),
+		All:    web.Parsed(q, "all", strconv.ParseBool),
+		Before: web.Parsed(q, "before", audit.ParsePlace),
 		Newest: limit + 1, // the last only shows that there is another page
 	}
-	if err := q.done(); err != nil {
+	if err := q.Done(); err != nil {
 		return err
 	}
 	var page struct {
@@ -89,9 +89,9 @@ func auditLog(w http.ResponseWriter, r *web.Request) (err error) {
 }
 
 func auditTrace(w http.ResponseWriter, r *web.Request) (err error) {
-	q := readQuery(r)
-	options := audit.TraceOptions{MessageFilter: readMessageFilter(q), From: q.text("from")}
-	if err := q.done(); err != nil {
+	q := r.Query()
+	options := audit.TraceOptions{MessageFilter: readMessageFilter(q), From: q.Text("from")}
+	if err := q.Done(); err != nil {
 		return err
 	}
 	var trace struct {
@@ -128,9 +128,9 @@ func (p *pastMoment) take(moment *audit.Moment) error {
 }
 
 func auditDisplay(w http.ResponseWriter, r *web.Request) error {
-	q := readQuery(r)
-	request := audit.AtRequest{When: q.required("when"), QMgr: q.text("qmgr"), Command: q.required("command")}
-	if err := q.done(); err != nil {
+	q := r.Query()
+	request := audit.AtRequest{When: q.Required("when"), QMgr: q.Text("qmgr"), Command: q.Required("command")}
+	if err := q.Done(); err != nil {
 		return err
 	}
 	var answer struct {
@@ -154,13 +154,13 @@ func auditDisplay(w http.ResponseWriter, r *web.Request) error {
 
 // auditMessages has a count for its cursor, since the past does not change.
 func auditMessages(w http.ResponseWriter, r *web.Request) (err error) {
-	q := readQuery(r)
+	q := r.Query()
 	page := newMessagePage(q)
 	request := audit.BrowseRequest{
-		When: q.required("when"), QMgr: q.text("qmgr"), Queue: q.required("queue"),
+		When: q.Required("when"), QMgr: q.Text("qmgr"), Queue: q.Required("queue"),
 		MsgID: page.msgID, CorrelID: page.correlID, Selector: page.selector, Skip: int(min(page.after, math.MaxInt32)), Limit: page.limit + 1,
 	}
-	if err := q.done(); err != nil {
+	if err := q.Done(); err != nil {
 		return err
 	}
 	var moment pastMoment

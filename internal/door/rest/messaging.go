@@ -47,7 +47,7 @@ func publishToTopic(w http.ResponseWriter, r *web.Request) error {
 type sender func(*client.Conn, context.Context, string, *mq.Message, ...client.PutOption) (mq.ID, error)
 
 func sendMessage(w http.ResponseWriter, r *web.Request, send sender, to string) error {
-	if err := readQuery(r).done(); err != nil {
+	if err := r.Query().Done(); err != nil {
 		return err
 	}
 	msg, err := readDescriptor(r.Header, r.Route.Version)
@@ -107,9 +107,9 @@ func withPathQueue(w http.ResponseWriter, r *web.Request, opts mq.OpenOptions, u
 }
 
 func browseFirst(w http.ResponseWriter, r *web.Request) error {
-	query := readQuery(r)
-	opts := append(query.idFilters(r.Route.Version), client.Limit(1))
-	if err := query.done(); err != nil {
+	query := r.Query()
+	opts := append(idFilters(query, r.Route.Version), client.Limit(1))
+	if err := query.Done(); err != nil {
 		return err
 	}
 	return withPathQueue(w, r, mq.Browse, func(q *client.Queue) error {
@@ -130,10 +130,10 @@ func browseFirst(w http.ResponseWriter, r *web.Request) error {
 // getFirst holds the message until the response is written, so a client that has gone,
 // or a node that dies first, does not lose it.
 func getFirst(w http.ResponseWriter, r *web.Request) error {
-	query := readQuery(r)
-	wait := time.Duration(query.number("wait", 0, 0, int(maxGetWait.Milliseconds()))) * time.Millisecond
-	opts := append(query.idFilters(r.Route.Version), client.Limit(1), client.Wait(wait))
-	if err := query.done(); err != nil {
+	query := r.Query()
+	wait := time.Duration(query.Number("wait", 0, 0, int(maxGetWait.Milliseconds()))) * time.Millisecond
+	opts := append(idFilters(query, r.Route.Version), client.Limit(1), client.Wait(wait))
+	if err := query.Done(); err != nil {
 		return err
 	}
 	// The server notices that a client has gone only once the request's body is read.
@@ -178,9 +178,9 @@ func listMessageIDs(w http.ResponseWriter, r *web.Request) error {
 		CorrelationID string `json:"correlationId,omitempty"`
 		Format        string `json:"format"`
 	}
-	query := readQuery(r)
-	opts := append(query.idFilters(r.Route.Version), client.Limit(query.number("limit", defaultListed, 1, maxListed)))
-	if err := query.done(); err != nil {
+	query := r.Query()
+	opts := append(idFilters(query, r.Route.Version), client.Limit(query.Number("limit", defaultListed, 1, maxListed)))
+	if err := query.Done(); err != nil {
 		return err
 	}
 	messages := []listed{}

@@ -58,7 +58,7 @@ type moveRequest struct {
 func moveMessages(w http.ResponseWriter, r *web.Request) error {
 	var request moveRequest
 	// The query is checked too, lest a filter in it be taken to count.
-	if err := cmp.Or(readExactJSON(r, &request), readQuery(r).done()); err != nil {
+	if err := cmp.Or(readExactJSON(r, &request), r.Query().Done()); err != nil {
 		return err
 	}
 	if request.Back == (request.To != "") {

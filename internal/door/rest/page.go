@@ -71,19 +71,19 @@ type messagePage struct {
 	shown, read     int // bytes
 }
 
-func newMessagePage(q *queryReader) *messagePage {
+func newMessagePage(q *web.Query) *messagePage {
 	return &messagePage{
 		Messages: []shownMessage{}, Warnings: []string{},
-		after: parsed(q, "after", func(text string) (uint64, error) {
+		after: web.Parsed(q, "after", func(text string) (uint64, error) {
 			cursor, err := strconv.ParseUint(text, 10, 64)
 			if err != nil {
 				return 0, errors.New("give the next of an earlier page")
 			}
 			return cursor, nil
 		}),
-		msgID: q.id("msg_id"), correlID: q.id("correl_id"), selector: q.text("selector"),
-		limit:    q.number("limit", usualPageMessages, 1, maxPageMessages),
-		bodySize: q.number("body_bytes", usualShownBytes, 0, maxShownBytes),
+		msgID: queryID(q, "msg_id"), correlID: queryID(q, "correl_id"), selector: q.Text("selector"),
+		limit:    q.Number("limit", usualPageMessages, 1, maxPageMessages),
+		bodySize: q.Number("body_bytes", usualShownBytes, 0, maxShownBytes),
 	}
 }
 
@@ -122,9 +122,9 @@ func matching(msgID, correlID mq.ID, selector string) []client.GetOption {
 }
 
 func browsePage(w http.ResponseWriter, r *web.Request) error {
-	q := readQuery(r)
+	q := r.Query()
 	page := newMessagePage(q)
-	if err := q.done(); err != nil {
+	if err := q.Done(); err != nil {
 		return err
 	}
 	if err := withPathQueue(w, r, mq.Browse, func(queue *client.Queue) error { return page.fill(r, queue) }); err != nil {

@@ -85,9 +85,9 @@ func promptComplete(w http.ResponseWriter, r *web.Request) error {
 }
 
 func promptHelp(w http.ResponseWriter, r *web.Request) error {
-	q := readQuery(r)
-	about := q.text("about")
-	if err := q.done(); err != nil {
+	q := r.Query()
+	about := q.Text("about")
+	if err := q.Done(); err != nil {
 		return err
 	}
 	help, understood := mqsc.Help("HELP " + about)

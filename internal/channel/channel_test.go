@@ -93,6 +93,7 @@ func TestPingAndRetryNameTheCause(t *testing.T) {
 	a.await(status, "STATUS(RETRYING)", reason(mq.UnknownChannelName))
 	b.mqsc("DEFINE CHANNEL(TO.B) CHLTYPE(RCVR)")
 	b.expect("Q", 1, 2)
+	a.await(status, "XQMSGSA(0)")
 
 	b.stop()
 	a.await(status, "STATUS(RETRYING)", reason(mq.HostNotAvailable), b.node.Address())
@@ -243,7 +244,7 @@ func TestExpiryRunsOnTheWay(t *testing.T) {
 	a.await(status, "XQMSGSA(0)")
 	b.await("QLOCAL(Q)", "CURDEPTH(2)")
 	got := b.take("Q", 2)
-	if got[0].Expiry != 0 || string(got[1].Body) != long.String() || got[1].Expiry > long-brief || got[1].Expiry < long-patience {
+	if got[0].Expiry != 0 || string(got[1].Body) != long.String() || got[1].Expiry > long-brief || got[1].Expiry < long-30*time.Second {
 		t.Errorf("%s arrived with %v left, and %s with %v", got[0].Body, got[0].Expiry, got[1].Body, got[1].Expiry)
 	}
 }

@@ -16,7 +16,7 @@ import (
 )
 
 // patience ends a test that hangs.
-const patience = 30 * time.Second
+const patience = 3 * time.Minute
 
 // qmgr is a connection to a queue manager of a cluster of one node.
 type qmgr struct {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"time"
 
 	"raftmq/cluster"
 	"raftmq/commands"
@@ -17,20 +18,32 @@ const user = "raftmq"
 // local is a mover's connection to its own queue manager, in process.
 type local struct {
 	session   *cluster.Session
-	replies   *mailbox[commands.Reply]
+	replies   *mailbox[timedReply]
 	stopLease context.CancelFunc
 	seq       uint64
 	received  uint64 // confirmed by the next command
 }
 
+// timedReply says since when a delivery's lifetime has been running down.
+type timedReply struct {
+	commands.Reply
+	sent time.Time
+}
+
 // Send is the cluster's.
-func (l *local) Send(replies []commands.Reply) { l.replies.put(replies...) }
+func (l *local) Send(replies []commands.Reply) {
+	now, timed := time.Now(), make([]timedReply, len(replies))
+	for i := range replies {
+		timed[i] = timedReply{replies[i], now}
+	}
+	l.replies.put(timed...)
+}
 
 // Close is the cluster's.
 func (l *local) Close() { l.replies.close(cluster.ErrClosed) }
 
 func attach(ctx context.Context, node Node, sender *fsm.Sender) (*local, error) {
-	l := &local{replies: newMailbox[commands.Reply]()}
+	l := &local{replies: newMailbox[timedReply]()}
 	hash := commands.HashSecret([]byte(rand.Text()))
 	session, err := node.Attach(commands.ConnIDOf(hash), &commands.Connect{SecretHash: hash, QMgr: sender.QMgr, User: user, App: sender.Channel,
 		Login: commands.Login{Origin: commands.Origin{Bindings: true}}}, l)
@@ -39,7 +52,7 @@ func attach(ctx context.Context, node Node, sender *fsm.Sender) (*local, error) 
 	}
 	welcome, err := l.replies.await(ctx)
 	if err == nil {
-		err = refusalIn(welcome)
+		err = refusalIn(&welcome.Reply)
 	}
 	if err != nil {
 		session.Detach(true)
@@ -76,14 +89,14 @@ func (l *local) send(cmd commands.Command) uint64 {
 }
 
 // next is the mailbox's, with an error in place of a Goodbye.
-func (l *local) next() (*commands.Reply, error) { return l.note(l.replies.next()) }
+func (l *local) next() (*timedReply, error) { return l.note(l.replies.next()) }
 
-func (l *local) note(reply *commands.Reply, err error) (*commands.Reply, error) {
+func (l *local) note(reply *timedReply, err error) (*timedReply, error) {
 	switch {
 	case reply == nil:
 		return nil, err
 	case reply.Kind == commands.Goodbye:
-		return nil, fmt.Errorf("%w: %w", cluster.ErrClosed, refusalIn(reply))
+		return nil, fmt.Errorf("%w: %w", cluster.ErrClosed, refusalIn(&reply.Reply))
 	}
 	l.received = max(l.received, reply.Number)
 	return reply, nil
@@ -98,7 +111,7 @@ func (l *local) call(ctx context.Context, cmd commands.Command) (*commands.Reply
 			return nil, err
 		}
 		if reply.Kind == commands.Answer && reply.Seq == seq {
-			return reply, refusalIn(reply)
+			return &reply.Reply, refusalIn(&reply.Reply)
 		}
 	}
 }

@@ -103,14 +103,13 @@ func (p *pump) loop(ctx context.Context) (setback, error) {
 }
 
 func (p *pump) hearSender() error {
-	now := time.Now()
 	for {
 		reply, err := p.local.next()
 		switch {
 		case reply == nil:
 			return err
 		case reply.Kind == commands.ReadAnswer:
-			p.passOn(reply)
+			p.passOn(&reply.Reply)
 		case reply.Seq == p.reporting:
 			if reply.Refusal != nil {
 				return reply.Refusal.Err()
@@ -118,7 +117,7 @@ func (p *pump) hearSender() error {
 			p.reporting, p.state = 0, *reply.Channel
 		case reply.Seq != p.consumer:
 		case reply.Kind == commands.Delivery:
-			p.add(&reply.Messages[0], now)
+			p.add(&reply.Messages[0], reply.sent)
 		case reply.Refusal == nil:
 			p.consuming = true
 		case p.ending == nil:

@@ -137,8 +137,7 @@ func TestEveryCommandNeedsItsAuthority(t *testing.T) {
 	_, err = r.open(r.admin, "Q").Put(r.ctx, mq.Text("kept"))
 	r.ok(err)
 	leader := r.leader()
-	r.ok(r.admin.AddUser(r.ctx, "adm", client.Password("adm's"), client.Groups("mqm")))
-	r.admin = r.connect(r.addresses(), client.WithUser("adm"), client.WithPassword("adm's"))
+	r.addAdministrator("adm", "adm's")
 	r.ok(r.admin.AddUser(r.ctx, "eve", client.Password("eve's")))
 
 	for way, node := range map[string]int{"directly": leader, "through a follower": (leader + 1) % 3} {

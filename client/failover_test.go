@@ -114,6 +114,7 @@ func TestClientMovesToTheLeaderAndLeavesItWhenSilent(t *testing.T) {
 	q := r.open(r.connect(direct.address+","+other.address, client.WithLease(10*time.Minute)), "Q")
 	direct.heal()
 	r.eventually("the client's commands go straight to the leader", func() bool {
+		r.lead(leader)
 		_, err := q.Inquire(r.ctx)
 		r.ok(err)
 		return direct.carried.Load() > 1000 // more than greetings

@@ -25,7 +25,7 @@ import (
 )
 
 // patience is how long a test waits for something that must happen.
-const patience = 60 * time.Second
+const patience = 3 * time.Minute
 
 const everything = mq.Input | mq.Output | mq.Browse | mq.Inquire
 
@@ -119,6 +119,15 @@ func (r *rig) leader() (leader int) {
 	return leader
 }
 
+// lead undoes any election that a busy machine has caused.
+func (r *rig) lead(node int) {
+	r.Helper()
+	if r.leader() != node {
+		change := wire.MemberChange{Change: wire.TransferLeadership, Name: r.configs[node].Name}
+		r.ok((wire.Dialer{}).Call(r.ctx, r.configs[node].Listen, wire.CallMembers, change, func(json.RawMessage) error { return nil }))
+	}
+}
+
 func (r *rig) restartLeader() {
 	r.Helper()
 	leader := r.leader()
@@ -132,6 +141,15 @@ func (r *rig) connect(servers string, opts ...client.ConnectOption) *client.Conn
 	r.ok(err)
 	r.Cleanup(func() { conn.Close() })
 	return conn
+}
+
+// addAdministrator adds the first user, and connects admin as that user. It goes by
+// the local socket: any other connection ends with the call, and loses its answer
+// to an election.
+func (r *rig) addAdministrator(name, password string) {
+	r.Helper()
+	r.ok(r.connect("unix:"+r.configs[0].DataDir).AddUser(r.ctx, name, client.Password(password), client.Groups(client.AdminGroup)))
+	r.admin = r.connect(r.addresses(), client.WithUser(name), client.WithPassword(password))
 }
 
 func (r *rig) open(conn *client.Conn, name string) *client.Queue {

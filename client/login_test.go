@@ -31,8 +31,7 @@ func (r *rig) refusedAtOnce(reason mq.Reason, servers string, opts ...client.Con
 
 func TestLoginOutlastsItsPasswordButNotItsUser(t *testing.T) {
 	r := newRig(t, 3)
-	r.ok(r.admin.AddUser(r.ctx, "root", client.Password("root's"), client.Groups(client.AdminGroup)))
-	r.admin = r.connect(r.addresses(), client.WithUser("root"), client.WithPassword("root's"))
+	r.addAdministrator("root", "root's")
 	r.ok(r.admin.AddUser(r.ctx, "app", client.Password(password), client.Groups(client.AdminGroup)))
 	login := []client.ConnectOption{client.WithUser("app"), client.WithPassword(password)}
 	r.refusedAtOnce(mq.NotAuthorized, r.addresses(), client.WithUser("app"))

@@ -33,7 +33,8 @@ func Groups(names ...string) UserOption {
 }
 
 // AddUser adds a user to the cluster. One with no Password logs in by a certificate.
-// The first user ends every connection that has not proved who it is.
+// The first user ends every connection that has not proved who it is. If that is this
+// one, a failover during the call leaves nothing to resume, and gives mq.CallInterrupted.
 func (c *Conn) AddUser(ctx context.Context, name string, opts ...UserOption) error {
 	return c.changeUser(ctx, commands.UserChange{Action: commands.AddUser, Name: name, SetGroups: true}, opts)
 }

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -64,10 +65,11 @@ func startSecured(t *testing.T) *secured {
 		ok(t, err)
 		c.servers = append(c.servers, s)
 	}
-	first, err := client.Connect(ctx, c.servers[0].Address())
+	// Any other connection would end with the call, and lose its answer to an election.
+	first, err := client.Connect(ctx, "unix:"+c.dirs[0])
 	ok(t, err)
 	ok(t, first.AddUser(ctx, "root", client.Password(loginOf("root").Password), client.Groups(client.AdminGroup)))
-	_ = first.Close() // the first user has ended it
+	ok(t, first.Close())
 	c.root, err = c.connect(c.servers[0], loginOf("root"))
 	ok(t, err)
 	return c
@@ -165,22 +167,26 @@ func TestEachCallNeedsItsAuthority(t *testing.T) {
 	for _, authority := range users[1:] {
 		c.addUser(authority, authority)
 	}
+	var nodes sync.WaitGroup
+	defer nodes.Wait()
 	for i, s := range c.servers { // the leader, and its followers
 		if served, ruled := slices.Sorted(maps.Keys(s.door.Calls)), slices.Sorted(maps.Keys(needs)); !slices.Equal(served, ruled) {
 			t.Fatalf("the node serves %v, and this test has rules for %v", served, ruled)
 		}
-		for name, need := range needs {
-			if err := c.call(s, wire.Login{User: administrator}, name, nil); !errors.Is(err, mq.NotAuthorized) {
-				t.Errorf("n%d: %s with no password got %v", i, name, err)
-			}
-			for _, user := range append(users, administrator) {
-				// An allowed call may still fail, for want of arguments.
-				allowed := need == anyone || user == need || user == administrator
-				if err := c.call(s, loginOf(user), name, nil); errors.Is(err, mq.NotAuthorized) == allowed || errors.Is(err, mq.HostNotAvailable) {
-					t.Errorf("n%d: %s by %s got %v", i, name, user, err)
+		nodes.Go(func() {
+			for name, need := range needs {
+				if err := c.call(s, wire.Login{User: administrator}, name, nil); !errors.Is(err, mq.NotAuthorized) {
+					t.Errorf("n%d: %s with no password got %v", i, name, err)
+				}
+				for _, user := range append(users, administrator) {
+					// An allowed call may still fail, for want of arguments.
+					allowed := need == anyone || user == need || user == administrator
+					if err := c.call(s, loginOf(user), name, nil); errors.Is(err, mq.NotAuthorized) == allowed || errors.Is(err, mq.HostNotAvailable) {
+						t.Errorf("n%d: %s by %s got %v", i, name, user, err)
+					}
 				}
 			}
-		}
+		})
 	}
 }
 

@@ -25,8 +25,15 @@ type Caller struct {
 // reader is what decides which of a queue manager's messages a caller may read.
 type reader struct {
 	qmgr    string
-	grants  grants
+	grants  copiedGrants
 	topicAt map[string]*object
+}
+
+// copiedGrants is grants that have left the machine, and no longer change. It is an
+// interface for the reason that Machine is.
+type copiedGrants interface {
+	held(who identity, class attr.Class, names ...string) attr.Authority
+	heldOnTopic(who identity, l lineage) attr.Authority
 }
 
 func (m *machine) Permit(user string, login commands.Login, wanted attr.Authority) (*Caller, *commands.Refusal) {

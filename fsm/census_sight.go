@@ -6,7 +6,7 @@ import "raftmq/internal/attr"
 // change, and may be used from another goroutine. The zero Sight shows nothing.
 type Sight struct {
 	who    identity
-	grants *grants
+	grants copiedGrants
 }
 
 func (m *machine) Sights(c *Caller) map[string]Sight {
@@ -18,7 +18,7 @@ func (m *machine) Sights(c *Caller) map[string]Sight {
 		}
 		sight := Sight{who: m.who(&standing.pass)}
 		if sight.who.admin = sight.who.admin || m.isFirstAdmin(&c.login); !sight.who.admin {
-			sight.grants = &grants{qm.grants.byProfile.Copy(), qm.grants.generic.Copy()}
+			sight.grants = grants{qm.grants.byProfile.Copy(), qm.grants.generic.Copy()}
 		}
 		sights[qm.name] = sight
 	}

@@ -186,9 +186,11 @@ func (r *requeuer) open(ctx context.Context, target requeueTarget) (err error) {
 		}
 		flags := r.clientFlags
 		flags.qmgr = target.QMgr
-		if r.conn, err = flags.connect(ctx, r.cmd.CommandPath()); err != nil {
+		conn, err := flags.connect(ctx, r.cmd.CommandPath())
+		if err != nil {
 			return err
 		}
+		r.conn = conn
 	}
 	r.bound = target
 	r.queue, err = r.conn.Open(ctx, target.Queue, mq.Output|mq.StopAtRefusal, client.TargetQueueManager(target.Remote))

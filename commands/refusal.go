@@ -5,8 +5,9 @@ import (
 	"raftmq/mq"
 )
 
-// Refusal is a reason code with its arguments. The state machine holds no
-// wording, so that wording can change without changing the state.
+// Refusal is a reason code with its arguments. The state machine makes no
+// sentence, so that sentences can change without changing the state. The arguments
+// are in the state, so a fixed one, such as "setting MCAUSER", is part of the rules.
 type Refusal struct {
 	Reason mq.Reason
 	Cause  Cause // tells apart the causes that share a reason

@@ -90,6 +90,9 @@ const (
 	CauseScriptsKept
 	CauseScriptDiverged
 	CauseRejected
+	CauseCertificate
+	CauseOnlyStored
+	CauseReported
 )
 
 type situation struct {
@@ -282,7 +285,10 @@ var sentences = map[situation]string{
 	{mq.QueueNotEmpty, CauseQMgr}:        "queue manager {object} has messages, {actual} of them on {other}; force the deletion to drop them",
 	{mq.ConnectionBroken, CauseQMgr}:     "queue manager {object} has been deleted",
 
-	{mq.ObjectOpen, CauseSibling}: "{object} is on this log; to take it out of the cluster, delete its CLUSRCVR",
+	{0, CauseOnlyStored}: "A channel of type {object} is only stored in raftmq, so nothing has started.",
+
+	{mq.UnknownObjectName, CauseSibling}: "that name leads to {object} on {other}; ask that queue manager for that queue",
+	{mq.ObjectOpen, CauseSibling}:        "{object} is on this log; to take it out of the cluster, delete its CLUSRCVR",
 
 	{mq.ResourceProblem, CauseFanOut}:       "the batch makes more than {limit} copies, and goes in parts",
 	{mq.SyncpointLimitReached, CauseFanOut}: "the unit of work has {limit} messages, counting streamed and published copies",
@@ -293,6 +299,7 @@ var sentences = map[situation]string{
 	{mq.NotAuthorized, CausePasswordRequired}: "channel {object} is under CHCKCLNT({other}), so this login needs a user's name and password" + wayBackIn,
 	{mq.NotAuthorized, CauseRule}:             "{other} keeps '{user}' off channel {object}" + wayBackIn,
 	{mq.NotAuthorized, CauseExit}:             "channel {object} is subject to {other}, which raftmq cannot honour and will not ignore, so it admits nobody",
+	{mq.NotAuthorized, CauseCertificate}:      "the queue manager has {other}, which raftmq cannot honour and will not ignore, so channel {object} takes no certificate" + wayBackIn,
 	{mq.NotAuthorized, CausePeerName}:         "the certificate's subject, '{other}', does not match the SSLPEER of channel {object}",
 	{mq.NotAuthorized, CausePartner}:          "the receiving cluster is secured, so the sender needs SSLCIPH, and a certificate from a CA that it trusts",
 	{mq.NotAuthorized, CauseReceiver}:         "to admit '{other}', the receiver {object} needs an SSLPEER or an SSLPEERMAP rule that names it, and an MCAUSER to put as",
@@ -321,6 +328,9 @@ var sentences = map[situation]string{
 func (r *Refusal) Sentence() string {
 	if r.Text != "" {
 		return r.Text
+	}
+	if r.Cause == CauseReported { // by a mover, which gave no words
+		return r.Reason.Name()
 	}
 	template, ok := sentences[situation{r.Reason, r.Cause}]
 	if !ok {

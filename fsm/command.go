@@ -1,8 +1,6 @@
 package fsm
 
 import (
-	"cmp"
-
 	"raftmq/commands"
 	"raftmq/mq"
 )
@@ -113,7 +111,7 @@ func (m *machine) performRare(c *connection, e *commands.Envelope, answer *detai
 	case commands.AdminCommand:
 		*answer = adminDetails(cmd)
 		refused = m.administer(c, cmd)
-		answer.note = cmp.Or(c.qmgr.idleChannelNote(cmd), answer.note)
+		answer.remark = c.qmgr.idleChannelRemark(cmd)
 	case *commands.Stage:
 		refused = m.stage(c, cmd, answer)
 	case *commands.RunScript:

@@ -45,7 +45,7 @@ type Status uint8
 // The statuses.
 const (
 	Done      Status = iota
-	Refused          // with a reason; nothing changed
+	Refused          // with a reason; it may still stop a handle or a channel, or raise an event
 	Waiting          // a get that will be answered later
 	Repeated         // sent again, and applied only the first time
 	Ignored          // out of turn, stale, or for a connection that has ended

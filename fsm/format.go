@@ -341,6 +341,7 @@ func (d *details) fields(c *pack.Codec) {
 	pack.Pointer(c, 12, &d.channel, (*commands.ChannelState).Pack)
 	pack.Pointer(c, 13, &d.script, (*commands.ScriptResult).Pack)
 	pack.String(c, 14, &d.pattern)
+	pack.Pointer(c, 15, &d.remark, (*refusal).Pack)
 }
 
 func stepFields(conn *commands.ConnID, step *commands.Stage, c *pack.Codec) {

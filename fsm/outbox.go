@@ -23,7 +23,8 @@ type details struct {
 	pattern   string
 	command   commands.Kind
 	typ       attr.Type
-	note      string
+	note      string   // the parser's, from the log
+	remark    *refusal // a cause with no reason, whose sentence replaces the note
 	dynamic   commands.Dynamic
 	duplicate bool
 	moved     moved
@@ -61,6 +62,9 @@ func (m *machine) transmit(c *connection, number uint64, o *outgoing) {
 		reply.Dynamic, reply.Duplicate, reply.Pattern = d.dynamic, d.duplicate, d.pattern
 		reply.Channel, reply.Script = d.channel, d.script
 		reply.Count, reply.More, reply.Cursor, reply.Horizon = d.moved.count, d.moved.more, d.moved.cursor, d.moved.horizon
+		if d.remark != nil {
+			reply.Note = d.remark.Sentence()
+		}
 	}
 	m.tell(c, reply)
 }

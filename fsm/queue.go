@@ -39,7 +39,7 @@ type queue struct {
 	cursors           map[*cursor]struct{}
 	streamed          shortcut
 	reserved          int   // by the plan
-	expiresAt         int64 // its key in Machine.expiring, or zero
+	expiresAt         int64 // its key in machine.expiring, or zero
 }
 
 // queueState is what a checkpoint holds of a queue, besides its messages.

@@ -46,8 +46,9 @@ func (m *machine) Senders() (senders []Sender) {
 	return senders
 }
 
-// needless reports whether a cluster sender has nowhere to go: it is in no
-// cluster, its member is on this log, or has left and is owed nothing.
+// needless reports whether a cluster sender has nowhere to go: it is in no cluster,
+// or its member is on this log, or has left. Only a defined sender, which has an
+// address of its own, goes on to deliver what a member that has left is owed.
 func (ch *channel) needless() bool {
 	if ch.typ != attr.ClusterSender {
 		return false
@@ -169,7 +170,7 @@ func problemOf(p commands.Problem) *refusal {
 	if p == (commands.Problem{}) {
 		return nil
 	}
-	return &refusal{Reason: p.Reason, Text: cmp.Or(p.Text, p.Reason.Name())}
+	return &refusal{Reason: p.Reason, Cause: commands.CauseReported, Text: p.Text}
 }
 
 // arrived removes the first n messages in flight, for good.

@@ -1,8 +1,6 @@
 package fsm
 
 import (
-	"strings"
-
 	"github.com/tidwall/btree"
 
 	"raftmq/commands"
@@ -74,15 +72,15 @@ func controlStored(qm *qmgr, admin *commands.Admin) (change, *refusal) {
 	return func() {}, refused
 }
 
-// idleChannelNote is for a START that succeeds and moves nothing. The parser cannot tell,
+// idleChannelRemark is for a START that succeeds and moves nothing. The parser cannot tell,
 // since the command does not give the channel's type.
-func (qm *qmgr) idleChannelNote(cmd commands.AdminCommand) string {
+func (qm *qmgr) idleChannelRemark(cmd commands.AdminCommand) *refusal {
 	if start, ok := cmd.(*commands.Start); ok && start.Type == attr.AnyChannel {
 		if ch, _ := qm.channels.Get(start.Name); ch != nil && ch.typ.NoEffect() {
-			return "A channel of type " + ch.typ.View() + " is only stored in raftmq, so nothing has started."
+			return &refusal{Cause: commands.CauseOnlyStored, Object: ch.typ.View()}
 		}
 	}
-	return ""
+	return nil
 }
 
 func listStored(l *listing, qm *qmgr) *refusal {
@@ -101,7 +99,7 @@ func storedView(o *object) view {
 		case attr.AuthType, attr.ChannelType:
 			return attr.Word(o.typ.View())
 		case attr.NameCount:
-			return attr.Int(len(strings.FieldsFunc(o.get(attr.Names).Text, func(r rune) bool { return r == ',' })))
+			return attr.Int(len(items(o.get(attr.Names))))
 		}
 		return o.value(id)
 	}}

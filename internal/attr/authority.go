@@ -74,7 +74,7 @@ func (a Authority) String() string {
 // Class is an OBJTYPE: the objects that one authority record can cover.
 type Class string
 
-// The classes that the state machine checks. The others in Classes are only stored.
+// The classes that code names. The others in Classes govern only MQSC on their objects.
 const (
 	QMgrClass       Class = "QMGR"
 	QueueClass      Class = "QUEUE"

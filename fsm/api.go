@@ -52,7 +52,7 @@ type Machine interface {
 	// Query answers a Display with no connection. A blank qmgr is the default one.
 	Query(qmgr string, cmd *commands.Display) commands.Reply
 	// Peek answers a Browse of the named queue with no connection or handle, and
-	// even if the queue has GET(DISABLED).
+	// even if the queue has GET(DISABLED). It follows only the queue manager's own aliases.
 	Peek(qmgr, queue string, page *commands.Browse) commands.Reply
 
 	// QMgrStats returns them all, the default one first.

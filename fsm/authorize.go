@@ -47,7 +47,7 @@ func (m *machine) authorize(c *connection, command commands.Command) *refusal {
 	case *commands.Move:
 		// Where each message goes is checked as it is planned.
 		m.outcome.Object = cmd.From
-		if refused := qm.need(who, attr.MayGet, attr.QueueClass, cmd.From); refused != nil || cmd.To == "" {
+		if refused := m.needToRead(who, qm, attr.MayGet, address{queue: cmd.From}); refused != nil || cmd.To == "" {
 			return refused
 		}
 		return qm.need(who, attr.MayPut, attr.QueueClass, cmd.To)
@@ -99,7 +99,11 @@ func authorityFor(options mq.OpenOptions) (wanted attr.Authority) {
 func (m *machine) authorizeOpen(who identity, qm *qmgr, cmd *commands.Open) *refusal {
 	wanted := authorityFor(cmd.Options)
 	if model, _ := qm.queues.Get(cmd.Name); model == nil || model.typ != attr.QModel || cmp.Or(cmd.QMgr, qm.name) != qm.name {
-		return m.needOnTarget(who, qm, wanted, address{cmd.Name, cmd.QMgr}, cmd.Topic)
+		to := address{cmd.Name, cmd.QMgr}
+		if cmd.Options&(anyInput|mq.Browse) != 0 && cmd.Topic.IsZero() {
+			return m.needToRead(who, qm, wanted, to)
+		}
+		return m.needOnTarget(who, qm, wanted, to, cmd.Topic)
 	}
 	refused := qm.need(who, wanted, attr.QueueClass, cmd.Name)
 	if refused == nil && cmd.DynamicName != "" && !strings.HasSuffix(cmd.DynamicName, "*") {
@@ -137,6 +141,39 @@ func (m *machine) needOnQueue(who identity, qm *qmgr, wanted attr.Authority, to 
 	return cmp.Or(w.host, w.qmgr).need(who, wanted, attr.QueueClass, to.queue)
 }
 
+// needToRead also asks each queue manager that the way leads on to. A cluster or a
+// remote definition offers a queue for puts, and lends no authority to read it.
+func (m *machine) needToRead(who identity, qm *qmgr, wanted attr.Authority, from address) *refusal {
+	if refused := m.needOnQueue(who, qm, wanted, from); refused != nil {
+		return refused
+	}
+	w, _ := m.walkToInput(qm, from)
+	for _, next := range w.onward {
+		if refused := next.need(who, wanted&(attr.MayGet|attr.MayBrowse|attr.MayInquire)); refused != nil {
+			return refused
+		}
+	}
+	return nil
+}
+
+// need names the queue manager in its refusal, since the user did not.
+func (l lookup) need(who identity, wanted attr.Authority) *refusal {
+	refused := l.qmgr.need(who, wanted, attr.QueueClass, l.name)
+	if refused != nil {
+		refused.OnQMgr = l.qmgr.name
+	}
+	return refused
+}
+
+// authorizeInquiry comes after the open has chosen an instance, which may be another's.
+func (m *machine) authorizeInquiry(h *handle) *refusal {
+	own := h.conn.qmgr
+	if h.options&mq.Inquire == 0 || h.named == nil || h.named.home(own) == own {
+		return nil
+	}
+	return lookup{h.named.qmgr, h.named.name}.need(m.who(&h.conn.pass), attr.MayInquire)
+}
+
 // authorizeClose covers the options that delete something.
 func (m *machine) authorizeClose(who identity, h *handle, options commands.CloseOptions) *refusal {
 	switch {
@@ -164,15 +201,15 @@ func (m *machine) authorizeSubscribe(who identity, qm *qmgr, cmd *commands.Subsc
 	if refused = cmp.Or(refused, qm.needOnTopic(who, attr.MaySubscribe, root)); refused != nil || cmd.Destination == "" {
 		return refused
 	}
-	return cmp.Or(qm.need(who, attr.MayPut, attr.QueueClass, cmd.Destination), qm.needToRead(who, address{queue: cmd.Destination}))
+	return cmp.Or(qm.need(who, attr.MayPut, attr.QueueClass, cmd.Destination), qm.needOnDestination(who, address{queue: cmd.Destination}))
 }
 
-// needToRead covers the handle that a subscriber gets on a destination that is local.
-func (qm *qmgr) needToRead(who identity, destination address) *refusal {
+// needOnDestination covers the handle that a subscriber gets on a destination that is local.
+func (qm *qmgr) needOnDestination(who identity, destination address) *refusal {
 	if _, elsewhere := qm.machine.resolveInput(qm, destination); elsewhere != nil {
 		return nil
 	}
-	return qm.machine.needOnQueue(who, qm, attr.MayGet, destination)
+	return qm.machine.needToRead(who, qm, attr.MayGet, destination)
 }
 
 func (sub *subscription) authorizeResume(who identity) *refusal {
@@ -183,7 +220,7 @@ func (sub *subscription) authorizeResume(who identity) *refusal {
 	refused := qm.needOnTopic(who, wanted, sub.pattern.Root())
 	// Another's wildcard may have gathered what this user is barred from.
 	if refused == nil && (sub.managedQueue == "" || sub.pattern.Wild() && sub.limitedTo != who.name) {
-		return qm.needToRead(who, sub.address)
+		return qm.needOnDestination(who, sub.address)
 	}
 	return refused
 }

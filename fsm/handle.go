@@ -100,6 +100,9 @@ func (m *machine) openModel(h *handle, model *queue, dynamicName string) *refusa
 }
 
 func (m *machine) checkOpen(h *handle) (refused *refusal) {
+	if refused := m.authorizeInquiry(h); refused != nil {
+		return refused
+	}
 	if !h.isLocal() {
 		if h.options&(anyInput|mq.Browse) != 0 || h.options&mq.Inquire != 0 && h.named == nil {
 			return &refusal{Reason: mq.OptionNotValidForType, Object: h.name()}

@@ -5,6 +5,7 @@ import (
 	"iter"
 
 	"raftmq/commands"
+	"raftmq/mq"
 )
 
 // These look at a state from outside, for audit and retention. None changes it.
@@ -22,11 +23,16 @@ func (m *machine) Peek(qmgr, queue string, page *commands.Browse) commands.Reply
 	if refused != nil {
 		return commands.Reply{Refusal: refused}
 	}
-	rt, refused := m.resolveInput(qm, address{queue: queue})
+	w, refused := m.walkToInput(qm, address{queue: queue})
+	if len(w.onward) > 0 {
+		// The caller's authority is judged by the names that it gave.
+		next := w.onward[0]
+		refused = &refusal{Reason: mq.UnknownObjectName, Cause: commands.CauseSibling, Object: next.name, Other: next.qmgr.name}
+	}
 	if refused != nil {
 		return commands.Reply{Refusal: refused}
 	}
-	return m.browsePage(rt.queue, page, new(scanBudget))
+	return m.browsePage(w.queue, page, new(scanBudget))
 }
 
 func (m *machine) KeepMessages() { m.keepMessages = true }

@@ -57,12 +57,17 @@ func (m *machine) resolve(qm *qmgr, to address) (route, *refusal) {
 
 // resolveInput follows a name to a queue that messages can be got from.
 func (m *machine) resolveInput(qm *qmgr, to address) (route, *refusal) {
+	w, refused := m.walkToInput(qm, to)
+	return w.route, refused
+}
+
+func (m *machine) walkToInput(qm *qmgr, to address) (walk, *refusal) {
 	w := walk{m: m, route: route{asked: to}, forInput: true}
 	refused := w.follow(qm, to)
 	if refused == nil && !w.isLocal() {
 		refused = &refusal{Reason: mq.OptionNotValidForType, Object: to.queue}
 	}
-	return w.route, refused
+	return w, refused
 }
 
 // resolveTarget follows a put's or an open's queue, or else its topic.
@@ -80,6 +85,20 @@ type walk struct {
 	route
 	forInput bool
 	host     *qmgr // the first to look the queue's name up
+	// onward is, for input, each later name that a cluster or a remote definition led to.
+	onward []lookup
+}
+
+// lookup is a queue's name in one queue manager.
+type lookup struct {
+	qmgr *qmgr
+	name string
+}
+
+// cameByAlias reports whether the last step was through an alias of that queue manager.
+func (w *walk) cameByAlias(qm *qmgr) bool {
+	last := len(w.via) - 1
+	return last >= 0 && w.via[last].typ == attr.QAlias && w.via[last].qmgr == qm
 }
 
 // follow resolves the queue manager's name first, as IBM does.
@@ -89,6 +108,9 @@ func (w *walk) follow(qm *qmgr, to address) *refusal {
 		return &refusal{Reason: mq.UnknownRemoteQueueManager, Cause: commands.CauseLoop, Object: w.name(), Limit: maxVia}
 	case to.qmgr != "" && to.qmgr != qm.name:
 		return w.followQMgr(qm, to)
+	}
+	if w.forInput && w.host != nil && !w.cameByAlias(qm) {
+		w.onward = append(w.onward, lookup{qm, to.queue})
 	}
 	w.host = cmp.Or(w.host, qm)
 	q, refused := w.m.findForUse(qm, to.queue)
@@ -138,16 +160,21 @@ func (w *walk) followAlias(qm *qmgr, alias *queue) *refusal {
 }
 
 // defaults returns the priority and persistence of a message that states none.
-// They come from the first object on the way.
+// They come from the first object on the way. A handle on a cluster queue can
+// outlive that, and then goes by an instance that is left.
 func (rt *route) defaults(from *qmgr) (priority uint8, persistent bool) {
-	if rt.named != nil {
+	if rt.named != nil && !rt.named.deleted {
 		return rt.named.defPriority, rt.named.defPersistent
 	}
 	var get func(attr.ID) attr.Value
 	if rt.topic != "" {
 		get = rt.qmgr.lineage(rt.topic).get
+	} else if own, _ := from.queues.Get(rt.asked.queue); own != nil && rt.balanced == own.name {
+		get = own.get
 	} else if elsewhere := from.instancesElsewhere(rt.asked.queue); len(elsewhere) > 0 {
 		get = elsewhere[0].get
+	} else if rt.named != nil {
+		get = rt.named.get
 	} else {
 		return 0, false
 	}

@@ -196,6 +196,8 @@ func (s *script) run(c *scriptClient, line string) string {
 		return s.show(s.call(c, &commands.CreateQueueManager{Name: st.words[0]}, ""), st)
 	case "delete-qmgr":
 		return s.show(s.call(c, &commands.DeleteQueueManager{Name: st.words[0], Force: st.has("force")}, ""), st)
+	case "peek":
+		return s.show(new(s.m.Peek(st.options["qmgr"], st.words[0], &commands.Browse{})), st)
 	case "move":
 		return s.move(c, st)
 	case "put", "publish":

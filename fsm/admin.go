@@ -315,10 +315,25 @@ func (m *machine) alterQMgr(by actor, cmd *commands.Alter) (change, *refusal) {
 	m.outcome.Object = cmp.Or(cmd.Scope, qm.name)
 	before, next := qm.object, qm.object
 	next.settings, next.altered = qm.settings.With(qm.typ, cmd.Settings), m.wall
-	return m.announced(by, func() {
-		qm.object = next
-		qm.configure()
-	}, &before, &next), cmp.Or(checkSettings(qm.typ, qm.name, cmd.Settings), m.authorizeDefinition(by, &cmd.Admin, &before, &next))
+	return m.announced(by, func() { qm.redefine(next) }, &before, &next),
+		cmp.Or(checkSettings(qm.typ, qm.name, cmd.Settings), m.authorizeDefinition(by, &cmd.Admin, &before, &next))
+}
+
+// redefine makes a running mover start afresh, if the new settings change its obstacle.
+func (qm *qmgr) redefine(next object) {
+	channels := qm.channels.Values()
+	obstacles := make([]string, len(channels))
+	for i, ch := range channels {
+		obstacles[i] = ch.describe().Obstacle
+	}
+	qm.object = next
+	qm.configure()
+	for i, ch := range channels {
+		if ch.sends() && ch.describe().Obstacle != obstacles[i] {
+			ch.revision++
+			qm.machine.effects.Reconfigured = true
+		}
+	}
 }
 
 func (m *machine) stopConnection(by actor, name string) (change, *refusal) {

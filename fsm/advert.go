@@ -176,13 +176,18 @@ func (m *machine) syncClusters() {
 func (m *machine) provideSender(qm *qmgr, a *commands.Advert) {
 	ch, _ := qm.channels.Get(a.Channel.Name)
 	if ch == nil && a.Channel.Name != "" {
-		o := m.newObject(attr.ClusterSender, a.Channel.Name, attr.Settings{word(attr.Cluster, a.Cluster)})
+		o := m.newObject(attr.ClusterSender, a.Channel.Name, automaticSettings(a.Cluster))
 		ch = qm.addChannel(channelState{object: o, automatic: true, started: true})
 	}
 	if ch != nil && ch.typ == attr.ClusterSender && ch.cluster() == a.Cluster {
 		ch.member = a.QMgr
 		m.provideTransmissionQueue(ch)
 	}
+}
+
+// automaticSettings are all that a sender has which no DEFINE made.
+func automaticSettings(cluster string) attr.Settings {
+	return attr.Settings{word(attr.Cluster, cluster)}
 }
 
 func (m *machine) provideTransmissionQueue(ch *channel) {

@@ -160,7 +160,8 @@ func (channelFamily) create(m *machine, by actor, o object) (change, *refusal) {
 	return func() {
 		if automatic != nil {
 			o.id = automatic.id // by which its receiver knows it
-			automatic.object, automatic.automatic = o, false
+			automatic.redefine(o)
+			automatic.automatic = false
 		} else if ch := qm.addChannel(channelState{object: o, started: o.typ == attr.ClusterSender}); ch.started {
 			m.provideTransmissionQueue(ch)
 		}
@@ -169,28 +170,43 @@ func (channelFamily) create(m *machine, by actor, o object) (change, *refusal) {
 
 func (channelFamily) redefine(_ *machine, by actor, next object, _ bool) (change, *refusal) {
 	ch, _ := by.qmgr.channels.Get(next.name)
-	return func() {
-		if !slices.Equal(ch.settings, next.settings) {
-			ch.revision++
-		}
-		if ch.cluster() != next.cluster() {
-			ch.member = ""
-		}
-		ch.object = next
-	}, checkChannel(&next)
+	return func() { ch.redefine(next) }, checkChannel(&next)
+}
+
+// redefine makes a running mover start afresh, if a setting changes.
+func (ch *channel) redefine(next object) {
+	if !slices.Equal(ch.settings, next.settings) {
+		ch.revision++
+	}
+	if ch.cluster() != next.cluster() {
+		ch.member = ""
+	}
+	ch.object = next
 }
 
 func (channelFamily) remove(m *machine, by actor, cmd *commands.Delete) (change, *refusal) {
 	switch ch, _ := by.qmgr.channels.Get(cmd.Name); {
 	case ch.member != "":
-		return func() { ch.automatic = true }, nil // the member still needs a sender
+		// The member still needs a sender. Nobody can see that one's settings, so it keeps none.
+		return func() {
+			bare := ch.object
+			bare.settings = automaticSettings(ch.cluster())
+			ch.redefine(bare)
+			ch.automatic = true
+		}, nil
 	case ch.started && ch.typ == attr.Sender:
 		return nil, &refusal{Reason: mq.ChannelInUse, Object: ch.name}
-	case len(ch.inFlight) > 0:
-		return nil, &refusal{Reason: mq.ChannelInUse, Cause: commands.CauseUncommitted, Object: ch.name, Actual: int64(len(ch.inFlight))}
 	default:
-		return func() { m.dropChannel(ch) }, nil
+		return func() { m.dropChannel(ch) }, ch.checkSettled()
 	}
+}
+
+// checkSettled refuses to drop a sender whose receiver may already have its batch.
+func (ch *channel) checkSettled() *refusal {
+	if len(ch.inFlight) > 0 {
+		return &refusal{Reason: mq.ChannelInUse, Cause: commands.CauseUncommitted, Object: ch.name, Actual: int64(len(ch.inFlight))}
+	}
+	return nil
 }
 
 // controlChannel is START, STOP, PING, RESET and RESOLVE.

@@ -9,7 +9,7 @@ import (
 )
 
 // All the queue managers of a cluster are one sharing group. A shared queue
-// belongs to Machine.group, and stands in each one's namespace. A GROUP
+// belongs to machine.group, and stands in each one's namespace. A GROUP
 // definition is a master that cannot be opened, with a copy in each.
 
 // The values of QSGDISP.
@@ -157,6 +157,13 @@ func (m *machine) checkIdle(qm *qmgr) *refusal {
 	for _, q := range qm.queues.Values() {
 		if messages := q.depth() + q.held; messages > 0 && !q.isShared() {
 			return &refusal{Reason: mq.QueueNotEmpty, Cause: commands.CauseQMgr, Object: qm.name, Other: q.name, Actual: int64(messages)}
+		}
+	}
+	// A batch in doubt would return to a shared queue, and a sibling would send it again.
+	for _, ch := range qm.channels.Values() {
+		if refused := ch.checkSettled(); refused != nil {
+			refused.OnQMgr = qm.name
+			return refused
 		}
 	}
 	return nil

@@ -162,6 +162,9 @@ func (ch *channel) checkSocket(origin *commands.Origin) *refusal {
 	switch obstacle := ch.obstacle(cipher != ""); {
 	case obstacle != "":
 		return refuse(mq.NotAuthorized, commands.CauseExit, obstacle)
+	case origin.Subject != "" && ch.obstacle(true) != "":
+		// A certificate counts on a channel without SSLCIPH too.
+		return refuse(mq.NotAuthorized, commands.CauseCertificate, ch.obstacle(true))
 	case cipher != "" && origin.TLS < attr.LeastTLS(cipher):
 		return refuse(mq.TLSError, commands.CauseChannel, cipher)
 	case cipher != "" && ch.is(attr.ClientAuth, "REQUIRED") && origin.Subject == "":

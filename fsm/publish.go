@@ -61,7 +61,7 @@ func (p parcel) published(topic string, lineage lineage) parcel {
 
 // subscribers returns the subscriptions that want a publication, oldest first.
 func (qm *qmgr) subscribers(topic string, lineage lineage, p *parcel) []*subscription {
-	if p.foreign && lineage.get(attr.SubscribeScope).Text == "QMGR" {
+	if p.foreign && (qm.pubSubIsolated || lineage.get(attr.SubscribeScope).Text == "QMGR") {
 		return nil
 	}
 	var subs []*subscription

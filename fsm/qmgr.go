@@ -37,6 +37,7 @@ type qmgr struct {
 	connections       int
 	dynamicQueues     int
 	pubSubDisabled    bool
+	pubSubIsolated    bool // from its clusters
 	performanceEvents bool
 	idPrefix          idPrefix
 	maxMessageBytes   int
@@ -74,6 +75,7 @@ func (qm *qmgr) configure() {
 	qm.maxUncommitted = int(qm.get(attr.MaxUncommitted).Int)
 	qm.maxHandles = int(qm.get(attr.MaxHandles).Int)
 	qm.pubSubDisabled = qm.get(attr.PubSubMode) == attr.Disabled
+	qm.pubSubIsolated = qm.get(attr.PubSubClusters) == attr.Disabled
 	qm.performanceEvents = qm.get(attr.PerformanceEvents) == attr.Enabled
 }
 

@@ -136,7 +136,7 @@ func (qm *qmgr) takeTurn(name string, candidates []instance) instance {
 // gives it to its own subscribers. A member counts as a durable subscriber.
 func (m *machine) planAbroad(qm *qmgr, topic string, p parcel, lineage lineage) *refusal {
 	cluster := lineage.get(attr.Cluster).Text
-	if qm.clusters[cluster] == nil || lineage.get(attr.PublishScope).Text == "QMGR" {
+	if qm.clusters[cluster] == nil || qm.pubSubIsolated || lineage.get(attr.PublishScope).Text == "QMGR" {
 		return nil
 	}
 	for _, member := range m.members(cluster) {
@@ -151,7 +151,7 @@ func (m *machine) planAbroad(qm *qmgr, topic string, p parcel, lineage lineage) 
 			if refused = w.reach(qm, member, address{qmgr: member.name}); refused == nil {
 				refused = m.planRoute(&w.route, abroad)
 			}
-		} else if member.local != qm {
+		} else if member.local != qm && !member.local.pubSubIsolated {
 			refused = m.planPublication(member.local, topic, abroad)
 		}
 		switch {

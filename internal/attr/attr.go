@@ -109,8 +109,9 @@ func (t Type) Find(keyword string) *Def {
 
 // Obstructs reports whether v keeps channels from running.
 func (d *Def) Obstructs(v Value) bool {
-	// ONLYMCA asks for the check that raftmq makes anyway.
-	return d.Blocks && v != d.Default && (d.ID != PutAuthority || v.Text != "ONLYMCA")
+	// These ask for no more than raftmq checks anyway.
+	met := d.ID == PutAuthority && v.Text == "ONLYMCA" || d.ID == CertificatePolicy && v.Text == "NONE"
+	return d.Blocks && v != d.Default && !met
 }
 
 // Numeric reports whether the attribute can hold a number.

@@ -185,3 +185,13 @@ func TestSettingsSurviveEncoding(t *testing.T) {
 		t.Errorf("got %v, %v", got, err)
 	}
 }
+
+func TestWhatStopsAChannelIsForAdministrators(t *testing.T) {
+	for _, typ := range Types {
+		for _, def := range typ.Type.Attrs() {
+			if def.Blocks && !def.Guarded {
+				t.Errorf("%s of %s is not guarded", def.Keyword, typ.Type)
+			}
+		}
+	}
+}

@@ -230,4 +230,8 @@ const (
 	Names                 ID = 222
 	NameCount             ID = 223
 	ClientID              ID = 224
+
+	// Among the numbers of table_stored.go.
+	CertificatePolicy ID = 344
+	PubSubClusters    ID = 363
 )

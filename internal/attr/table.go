@@ -241,6 +241,7 @@ var networkRows = []Def{
 	// Queue manager clusters.
 	{ID: Cluster, Keyword: "CLUSTER", On: []Type{QLocal, QAlias, QRemote, Topic, TopicStatus, ClusterSender, ClusterReceiver, ClusterQMgr, ClusterQueue}, Kind: Name, Guarded: true},
 	{ID: Repository, Keyword: "REPOS", On: qmgr, Kind: Name, Guarded: true},
+	{ID: PubSubClusters, Keyword: "PSCLUS", On: qmgr, Kind: Choice, Words: enabledOrNot, Default: Enabled, Guarded: true},
 	{ID: DefBind, Keyword: "DEFBIND", On: advertised, Kind: Choice, Words: []string{"OPEN", "NOTFIXED", "GROUP"}, Default: Word("OPEN")},
 	{ID: WorkloadUseQueue, Keyword: "CLWLUSEQ", On: local, Kind: Choice, Words: []string{"QMGR", "LOCAL", "ANY"}, Default: Word("QMGR")},
 	{ID: WorkloadUseQueue, Keyword: "CLWLUSEQ", On: qmgr, Kind: Choice, Words: []string{"LOCAL", "ANY"}, Default: Word("LOCAL")},
@@ -261,7 +262,7 @@ var networkRows = []Def{
 	// Channels. MRTMR and BATCHINT are in milliseconds, other timers in seconds, and BATCHLIM in KiB.
 	{ID: ChannelType, Keyword: "CHLTYPE", On: append([]Type{ChannelStatus}, allChannels...), Kind: Choice, Words: []string{"SDR", "RCVR", "CLUSSDR", "CLUSRCVR", "SVRCONN", "SVR", "RQSTR", "CLNTCONN", "AMQP", "MQTT"}, Default: Word("SDR"), ReadOnly: true},
 	{ID: ConnectionName, Keyword: "CONNAME", On: append([]Type{ChannelStatus, ClusterQMgr}, dialled...), Kind: Addresses, Max: 1024, Guarded: true},
-	{ID: TransportType, Keyword: "TRPTYPE", On: allChannels, Kind: Choice, Words: []string{"TCP", "LU62", "NETBIOS", "SPX"}, Default: Word("TCP"), Blocks: true},
+	{ID: TransportType, Keyword: "TRPTYPE", On: allChannels, Kind: Choice, Words: []string{"TCP", "LU62", "NETBIOS", "SPX"}, Default: Word("TCP"), Guarded: true, Blocks: true},
 	{ID: MaxMsgLength, Keyword: "MAXMSGL", On: channels, Max: mq.MaxMessageBytes, Default: Int(4 << 20)},
 	{ID: BatchSize, Keyword: "BATCHSZ", On: channels, Min: 1, Max: 9999, Default: Int(50)},
 	{ID: BatchLimit, Keyword: "BATCHLIM", On: dialled, Max: 999_999, Default: Int(5000)},

@@ -139,6 +139,7 @@ var storedQMgrRows = []Def{
 	storedName(333, "SSLCRLNL", qmgr).blocking(),
 	storedChoice(334, "SSLFIPS", qmgr, "NO YES").blocking(),
 	storedChoices(335, "SUITEB", qmgr, "NONE 128_BIT 192_BIT").blocking(),
+	storedChoice(CertificatePolicy, "CERTVPOL", qmgr, "ANY RFC5280 NONE").blocking(),
 
 	storedChoice(300, "ACCTQ", qmgr, "OFF ON NONE"),
 	storedChoice(307, "IMGRCOVQ", qmgr, "YES NO"),
@@ -154,7 +155,6 @@ var storedQMgrRows = []Def{
 	storedChoice(341, "ACTVTRC", qmgr, "OFF ON"),
 	storedChoice(342, "AUTHEVSC", qmgr, "FAILURES ALLCONNS ALLCHECKS"),
 	storedNumber(343, "CCSID", qmgr, 1, maxPort, 1208),
-	storedChoice(344, "CERTVPOL", qmgr, "ANY RFC5280 NONE"),
 	storedChoice(345, "CHAD", qmgr, offOrOn),
 	storedChoice(346, "CHADEV", qmgr, offOrOn),
 	storedText(347, "CLWLDATA", qmgr, 32),
@@ -173,7 +173,6 @@ var storedQMgrRows = []Def{
 	storedChoice(360, "MONACLS", qmgr, asQMgr),
 	storedChoice(361, "MONCHL", qmgr, "OFF NONE LOW MEDIUM HIGH"),
 	storedName(362, "PARENT", qmgr),
-	storedChoice(363, "PSCLUS", qmgr, onOrOff),
 	storedChoice(364, "PSNPMSG", qmgr, "DISCARD KEEP"),
 	storedChoice(365, "PSNPRES", qmgr, "NORMAL SAFE DISCARD KEEP"),
 	storedNumber(366, "PSRTYCNT", qmgr, 0, maxCount, 5),

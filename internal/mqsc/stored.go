@@ -57,11 +57,11 @@ func (p *parser) noteEffect(def *attr.Def, value attr.Value) {
 	switch {
 	case p.verb.kind.Read() || p.typ.NoEffect():
 	case def.Obstructs(value) && p.typ == attr.QMgr:
-		channels := "channel with SSLCIPH"
+		stopped := "no certificate logs in and no channel with SSLCIPH runs"
 		if def.ID == attr.ChannelDefinitionExit {
-			channels = "cluster channel"
+			stopped = "no cluster channel runs"
 		}
-		p.note(fmt.Sprintf("raftmq cannot honour %s and will not ignore it: no %s runs until it is %s.", def.Keyword, channels, cleared(def)))
+		p.note(fmt.Sprintf("raftmq cannot honour %s and will not ignore it: %s until it is %s.", def.Keyword, stopped, cleared(def)))
 	case def.Obstructs(value):
 		p.note(fmt.Sprintf("raftmq cannot honour %s and will not ignore it: the channel does not run until it is %s.", def.Keyword, cleared(def)))
 	case def.NoEffect && value != def.Default:

@@ -2,6 +2,7 @@ package selector
 
 import (
 	"encoding/hex"
+	"fmt"
 	"math"
 	"regexp"
 	"slices"
@@ -82,6 +83,9 @@ func firstToken(s string) (_ token, size int, problem string) {
 	case isDigit(s[0]), s[0] == '.' && len(s) > 1 && isDigit(s[1]):
 		size := numberSize(s)
 		return token{kind: numberToken, text: s[:size]}, size, ""
+	case startsWithSign(s):
+		sign, _ := utf8.DecodeRuneInString(s)
+		return token{}, 0, fmt.Sprintf("found %q (%U), expected plain ASCII for quotes, spaces and operators; a name that has it goes in double quotes", string(sign), sign)
 	case isLetter(s[0]):
 		word := s[:wordSize(s)]
 		// Equal lengths keep out the non-ASCII letters that fold to ASCII.
@@ -117,15 +121,27 @@ func quoted(s string) (text string, size int) {
 
 func isDigit(b byte) bool { return '0' <= b && b <= '9' }
 
-// isLetter takes all that is not ASCII for letters. Unicode's tables grow with
-// Go's releases, and every replica must read a selector alike.
+// signs are the ranges of quotes, spaces and operators that come with pasted text.
+// Read as letters, they would make a selector that matches nothing. The list is fixed:
+// Unicode's tables grow with Go's releases, and every replica must read a selector alike.
+var signs = [][2]rune{
+	{0x80, 0xBF}, {0xD7, 0xD7}, {0xF7, 0xF7}, {0x2000, 0x2BFF}, {0x3000, 0x3003}, {0x300C, 0x300F}, {0x301D, 0x301F},
+	{0xFEFF, 0xFEFF}, {0xFF01, 0xFF0F}, {0xFF1C, 0xFF1E}, {0xFF40, 0xFF40}, {0xFF62, 0xFF63},
+}
+
+func startsWithSign(s string) bool {
+	r, _ := utf8.DecodeRuneInString(s)
+	return r >= utf8.RuneSelf && slices.ContainsFunc(signs, func(span [2]rune) bool { return span[0] <= r && r <= span[1] })
+}
+
+// isLetter takes all that is not ASCII for letters, so look for signs first.
 func isLetter(b byte) bool {
 	return 'a' <= b && b <= 'z' || 'A' <= b && b <= 'Z' || b == '_' || b == '$' || b >= utf8.RuneSelf
 }
 
 func wordSize(s string) int {
 	size := 0
-	for size < len(s) && (isLetter(s[size]) || isDigit(s[size]) || s[size] == '.') {
+	for size < len(s) && !startsWithSign(s[size:]) && (isLetter(s[size]) || isDigit(s[size]) || s[size] == '.') {
 		size++
 	}
 	return size

@@ -1,6 +1,7 @@
 package selector
 
 import (
+	"fmt"
 	"math"
 	"regexp"
 	"strings"
@@ -126,6 +127,19 @@ func TestErrors(t *testing.T) {
 			t.Errorf("%s\n got %v\nwant %s", text, err, want)
 		}
 	}
+}
+
+func TestPastedSignsAreNotLetters(t *testing.T) {
+	for _, sign := range "\u0080\u00a0«´¿×÷\u2000\u200b‘’“”−≠≥\u2bff\u3000〃「』〝\ufeff！＂＇（），／＜＝＞｀｢" {
+		for _, before := range []string{"s = ", "n = 5", "größe"} {
+			want := fmt.Sprintf("at position 6: found %q (%U)", string(sign), sign)
+			if _, err := Parse(fmt.Sprintf("%5s%cx", before, sign)); err == nil || !strings.Contains(err.Error(), want) {
+				t.Errorf("got %v, want %s", err, want)
+			}
+		}
+		mustParse(t, fmt.Sprintf(`"a%c" = '%[1]c'`, sign))
+	}
+	mustParse(t, "À + Ø + ø + цена + 価格 + 人々 + データ + ＩＤ１ + मूल्य > 0")
 }
 
 func TestLimits(t *testing.T) {

@@ -83,8 +83,9 @@ func WithTLS(config *tls.Config) ConnectOption {
 	return func(c *connectConfig) { c.dialer.TLS = config }
 }
 
-// WithDialer has dial open each socket, as through a proxy. It takes the place of
-// WithTLS: any encryption is for dial to add.
+// WithDialer has dial open each socket, as through a proxy. With WithTLS, TLS goes
+// over that socket, and the node's certificate must be for the address's host, or
+// for the config's ServerName.
 func WithDialer(dial func(ctx context.Context, address string) (net.Conn, error)) ConnectOption {
 	return func(c *connectConfig) { c.dialer.Open = dial }
 }

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/json"
@@ -89,6 +90,23 @@ func TestTLSErrorsAreFinalAndSayWhy(t *testing.T) {
 	addresses := []string{secured.Address(), "unix:" + t.TempDir()}
 	if _, err := (wire.Dialer{}).Survey(t.Context(), addresses, wire.Sought{}, time.Minute); err.Reason != mq.HostNotAvailable {
 		t.Errorf("with one node down: %v", err)
+	}
+}
+
+func TestTLSGoesOverACustomDialer(t *testing.T) {
+	ca := pkitest.New(t, "")
+	s, _ := startWith(t, Config{TLS: ca.Node("n1")})
+	config := pkitest.Client(t, ca.Dir)
+	proxy := client.WithDialer(func(ctx context.Context, _ string) (net.Conn, error) {
+		return new(net.Dialer).DialContext(ctx, "tcp", s.Address())
+	})
+	conn, err := client.Connect(t.Context(), s.Address(), proxy, client.WithTLS(config))
+	ok(t, err)
+	ok(t, conn.Close())
+	// The password is let through, since there is TLS, and the name is what fails.
+	_, err = client.Connect(t.Context(), "elsewhere.invalid:1", proxy, client.WithTLS(config), client.WithPassword("secret"))
+	if !errors.Is(err, mq.TLSError) || !strings.Contains(err.Error(), "for another host") {
+		t.Errorf("under another name: %v", err)
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 // GuardPassword refuses if a password sent to any of the addresses could cross a
 // network in plain text. It trusts no name but localhost to mean this host.
 func (d Dialer) GuardPassword(addresses ...string) error {
-	if d.TLS != nil && d.Open == nil || d.Insecure {
+	if d.TLS != nil || d.Insecure {
 		return nil
 	}
 	for _, address := range addresses {

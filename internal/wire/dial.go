@@ -22,7 +22,7 @@ type Dialer struct {
 	Login Login
 	// Insecure lets a password leave this host in plain text.
 	Insecure bool
-	// Open, if set, opens each socket in place of the system, and TLS is not added to it.
+	// Open, if set, opens each socket in place of the system. Any TLS goes over it.
 	Open func(ctx context.Context, address string) (net.Conn, error)
 }
 
@@ -50,21 +50,29 @@ func (d Dialer) Dial(ctx context.Context, address string) (*Socket, error) {
 	return s, nil
 }
 
-func (d Dialer) open(ctx context.Context, address string) (net.Conn, error) {
-	if d.Open != nil {
-		return d.Open(ctx, address)
+func (d Dialer) open(ctx context.Context, address string) (conn net.Conn, err error) {
+	dir, local := strings.CutPrefix(address, bindings.Scheme)
+	switch {
+	case d.Open != nil:
+		conn, err = d.Open(ctx, address)
+	case local:
+		conn, err = bindings.Dial(ctx, dir)
+	default:
+		conn, err = new(net.Dialer).DialContext(ctx, "tcp", address)
 	}
-	if dir, local := strings.CutPrefix(address, bindings.Scheme); local {
-		return bindings.Dial(ctx, dir)
+	if err != nil || local || d.TLS == nil {
+		return conn, err
 	}
-	if d.TLS == nil {
-		return new(net.Dialer).DialContext(ctx, "tcp", address)
+	config := d.TLS.Clone()
+	if config.ServerName == "" {
+		config.ServerName, _, _ = net.SplitHostPort(address) // the handshake refuses a blank one
 	}
-	conn, err := (&tls.Dialer{Config: d.TLS}).DialContext(ctx, "tcp", address)
-	if err != nil {
+	secured := tls.Client(conn, config)
+	if err := secured.HandshakeContext(ctx); err != nil {
+		conn.Close()
 		return nil, err
 	}
-	return pki.Conn{Conn: conn.(*tls.Conn)}, nil
+	return pki.Conn{Conn: secured}, nil
 }
 
 // tlsError is a disagreement about TLS, which dialling again would not mend.

@@ -148,7 +148,7 @@ func (m *machine) prepare(by actor, command commands.AdminCommand) (change, *ref
 // control has the verbs that start and stop things.
 func (m *machine) control(by actor, command commands.AdminCommand) (change, *refusal) {
 	typ := command.Administered().Type
-	if typ == attr.AnyChannel {
+	if typ == attr.AnyChannel || typ == attr.MQTTChannel {
 		return m.controlChannel(by, command)
 	}
 	switch cmd := command.(type) {

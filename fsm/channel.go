@@ -215,6 +215,9 @@ func (m *machine) controlChannel(by actor, command commands.AdminCommand) (chang
 	if refused != nil {
 		return nil, refused
 	}
+	if typ := command.Administered().Type; typ != attr.AnyChannel && typ != ch.typ {
+		return nil, &refusal{Reason: mq.ObjectWrongType, Object: ch.name, Other: ch.typ.View()}
+	}
 	m.effects.Reconfigured = true
 	_, pings := command.(*commands.Ping)
 	resolve, resolves := command.(*commands.Resolve)

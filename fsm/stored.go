@@ -73,9 +73,9 @@ func controlStored(qm *qmgr, admin *commands.Admin) (change, *refusal) {
 }
 
 // idleChannelRemark is for a START that succeeds and moves nothing. The parser cannot tell,
-// since the command does not give the channel's type.
+// since the command need not give the channel's type.
 func (qm *qmgr) idleChannelRemark(cmd commands.AdminCommand) *refusal {
-	if start, ok := cmd.(*commands.Start); ok && start.Type == attr.AnyChannel {
+	if start, ok := cmd.(*commands.Start); ok && isChannel(start.Type) {
 		if ch, _ := qm.channels.Get(start.Name); ch != nil && ch.typ.NoEffect() {
 			return &refusal{Cause: commands.CauseOnlyStored, Object: ch.typ.View()}
 		}

@@ -148,8 +148,8 @@ func beginDelete(t attr.Type) draft {
 		})
 	}
 	if isChannel(t) {
-		rules = append(rules, ignored(choice("CHLTYPE", "MQTT")), rule{Def: choice("CHLTABLE", "QMGRTBL", "CLNTTBL"), set: func(v attr.Value) {
-			if v.Text == "CLNTTBL" {
+		rules = append(rules, mqttRule(&c.Admin), rule{Def: choice("CHLTABLE", "QMGRTBL", "CLNTTBL"), set: func(v attr.Value) {
+			if v.Text == "CLNTTBL" && c.Type != attr.MQTTChannel {
 				c.Type = attr.ClientConn
 			}
 		}})

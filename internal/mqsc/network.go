@@ -16,19 +16,25 @@ const (
 	maxSequenceNumber = 999_999_999
 )
 
+// mqttRule keeps a command from acting on a channel of another type.
+func mqttRule(admin *commands.Admin) rule {
+	return rule{Def: choice("CHLTYPE", "MQTT"), set: func(attr.Value) { admin.Type = attr.MQTTChannel }}
+}
+
 // channelControlRules are for START and STOP, which succeed whatever the channel's state.
-func channelControlRules() []rule {
+func channelControlRules(admin *commands.Admin) []rule {
 	return []rule{
-		ignored(choice("IGNSTATE", attr.Yes.Text, attr.No.Text)), ignored(choice("CHLTYPE", "MQTT")),
+		ignored(choice("IGNSTATE", attr.Yes.Text, attr.No.Text)), mqttRule(admin),
 		ignored(choice("CHLDISP", "PRIVATE", "SHARED", "FIXSHARED")),
 	}
 }
 
 func beginStart(t attr.Type) draft {
+	c := &commands.Start{}
 	if t.NoEffect() && !isChannel(t) {
-		return draft{command: &commands.Start{}, rules: idleRules(t)}
+		return draft{command: c, rules: idleRules(t)}
 	}
-	return draft{command: &commands.Start{}, rules: channelControlRules()}
+	return draft{command: c, rules: channelControlRules(&c.Admin)}
 }
 
 func beginStop(t attr.Type) draft {
@@ -45,7 +51,7 @@ func beginStop(t attr.Type) draft {
 		}
 	}}
 	// A batch is stored whole or not at all, so every way of stopping is safe.
-	return draft{command: c, rules: append(channelControlRules(), ignored(choice("MODE", "QUIESCE", "FORCE", "TERMINATE")), status)}
+	return draft{command: c, rules: append(channelControlRules(&c.Admin), ignored(choice("MODE", "QUIESCE", "FORCE", "TERMINATE")), status)}
 }
 
 func beginPing(t attr.Type) draft {

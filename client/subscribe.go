@@ -55,6 +55,7 @@ func CreateOnly() SubscribeOption {
 
 // Destination has a new subscription's publications put to that queue. By
 // default the queue manager makes a queue, and deletes it with the subscription.
+// To resume one that has another destination fails with mq.InvalidDestination.
 func Destination(queue string) SubscribeOption {
 	return subscribeOption(func(cmd *commands.Subscribe) { cmd.Destination = queue })
 }

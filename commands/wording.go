@@ -221,6 +221,7 @@ var sentences = map[situation]string{
 	{mq.AttributeValueError, CauseFixed}:      fixedSentence,
 	{mq.SelectorSyntaxError, 0}:               "the selector is not valid at position {actual}",
 	{mq.InvalidDestination, 0}:                "the subscription '{object}' needs a DEST, or DESTCLAS(MANAGED)",
+	{mq.InvalidDestination, CauseFixed}:       "the subscription '{object}' has another destination, {other}; remove it, or use ALTER SUB, to change that",
 	{mq.InvalidDestination, CauseTopic}:       "{object} leads to a topic, and a queue is needed",
 	{mq.InvalidDestination, CauseTemporary}:   "{object} is a temporary queue, which a durable subscription would outlive",
 	{mq.InvalidDestination, CauseNoModel}:     "the topic's MDURMDL or MNDURMDL is {object}, which is not a model queue",

@@ -115,6 +115,8 @@ func (sub *subscription) checkResume(c *connection, cmd *commands.Subscribe) *re
 		return refuse(mq.TopicNotAlterable, sub.topic)
 	case cmd.Selector != selector && (cmd.Selector != "" || !cmd.Topic.IsZero()):
 		return refuse(mq.SelectorNotAlterable, selector)
+	case cmd.Destination != "" && (cmd.Destination != sub.destination || cmp.Or(sub.address.qmgr, c.qmgr.name) != c.qmgr.name):
+		return &refusal{Reason: mq.InvalidDestination, Cause: commands.CauseFixed, Object: sub.name, Other: sub.destination}
 	case c.qmgr.lineage(sub.pattern.Root()).get(attr.Subscribe) == attr.Disabled:
 		return &refusal{Reason: mq.SubscribeInhibited, Object: sub.topic}
 	}

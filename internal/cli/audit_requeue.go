@@ -194,7 +194,10 @@ func (r *requeuer) open(ctx context.Context, target requeueTarget) (err error) {
 	}
 	r.bound = target
 	r.queue, err = r.conn.Open(ctx, target.Queue, mq.Output|mq.StopAtRefusal, client.TargetQueueManager(target.Remote))
-	return err
+	if err != nil {
+		return err
+	}
+	return refuseModel(ctx, target.Queue, r.queue)
 }
 
 // settle reports the oldest results, until only so many are left.

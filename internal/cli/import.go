@@ -181,10 +181,10 @@ func (o *importOptions) openQueue(ctx context.Context, conn *client.Conn, name s
 	switch {
 	case errors.Is(err, mq.NotAuthorized) && !o.newContext:
 		return nil, fmt.Errorf("%w\nKeeping each message's user, put time and dead-letter header needs SETALL; --new-context needs only PUT", err)
-	case err == nil && queue.Dynamic() == client.Temporary:
-		return nil, fmt.Errorf("%s is a model of temporary queues, so the messages would be gone when the import ends", name)
+	case err != nil:
+		return nil, err
 	}
-	return queue, err
+	return queue, refuseModel(ctx, name, queue)
 }
 
 func (o *importOptions) firstPlace(ctx context.Context, conn *client.Conn, file importFile) (importPlace, error) {

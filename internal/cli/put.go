@@ -35,7 +35,12 @@ func putCommand() *cobra.Command {
 		if err != nil {
 			return nil, err
 		}
-		return queue.PutAsync, o.announce(name, queue)
+		if queue.Dynamic() == client.Temporary || o.key != "" {
+			if err := refuseModel(ctx, name, queue); err != nil {
+				return nil, err
+			}
+		}
+		return queue.PutAsync, o.announce(queue)
 	}
 	cmd := o.command(&cobra.Command{
 		Use:   "put QUEUE",
@@ -45,7 +50,8 @@ func putCommand() *cobra.Command {
 A change of leader is only a pause: every line is stored once. After a refusal no
 later line is stored, and the error names the first line that was not.
 
-If QUEUE is a model with DEFTYPE(PERMDYN), the new queue's name is printed first.`,
+If QUEUE is a model with DEFTYPE(PERMDYN), the new queue's name is printed first.
+With --idempotency-key a model is refused.`,
 		Args: exactArgs("QUEUE"),
 		Example: `  echo hello | raftmq put ORDERS
   seq 100000 | raftmq put ORDERS --persistent --json
@@ -59,17 +65,32 @@ If QUEUE is a model with DEFTYPE(PERMDYN), the new queue's name is printed first
 }
 
 func registerTarget(cmd *cobra.Command, target *string) {
-	cmd.Flags().Var(textValue{target}, "target-qmgr", "`name` of the queue manager that has QUEUE, if that is not the one connected to")
+	cmd.Flags().StringVar(target, "target-qmgr", "", "`name` of the queue manager that has QUEUE, if that is not the one connected to")
 }
 
-// announce deals with a queue that the open has made from a model.
-func (o *putOptions) announce(model string, queue *client.Queue) (err error) {
+// refuseModel fails if opening name has made the queue, which it then deletes. A
+// command that may be run again must find the same queue each time.
+func refuseModel(ctx context.Context, name string, queue *client.Queue) error {
+	var why string
+	switch queue.Dynamic() {
+	case client.NotDynamic:
+		return nil
+	case client.Temporary:
+		why = "DEFTYPE(TEMPDYN): the queue that it makes would be deleted, with its messages, as soon as this command ends"
+	case client.Permanent:
+		why = "DEFTYPE(PERMDYN): each run would make another queue, so a second could not tell what the first had stored"
+	}
+	refusal := &mq.Error{Reason: mq.QueueTypeError, Detail: name + " is a model queue with " + why + ". Name a queue that is not a model"}
+	if err := queue.Close(ctx, client.Delete()); err != nil {
+		return fmt.Errorf("%w\nThe queue %s may be left behind: %w", refusal, queue.Name(), err)
+	}
+	return refusal
+}
+
+// announce names a queue that the open has made from a model.
+func (o *putOptions) announce(queue *client.Queue) (err error) {
 	switch {
 	case queue.Dynamic() == client.NotDynamic:
-	case queue.Dynamic() == client.Temporary:
-		err = &mq.Error{Reason: mq.QueueTypeError, Detail: model + " is a model queue with DEFTYPE(TEMPDYN): " +
-			"the queue that it makes would be deleted, with its messages, as soon as this command ends. " +
-			"Nothing was stored. Use a model with DEFTYPE(PERMDYN), or raftmq request for a reply queue"}
 	case o.json:
 		err = jsonLines(os.Stdout).Encode(map[string]string{"queue": queue.Name()})
 	default:

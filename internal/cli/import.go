@@ -168,8 +168,10 @@ func (o *importOptions) run(cmd *cobra.Command, name string) error {
 	if file.inTransit > 0 {
 		fmt.Fprintf(os.Stderr, "Transmission headers dropped: %d\n", file.inTransit)
 	}
-	_, err = fmt.Printf("Messages imported: %d\n", load.total)
-	return err
+	if _, err := fmt.Printf("Messages imported: %d\n", load.total); err != nil {
+		return fmt.Errorf("%w\nMessages imported: %d", err, load.total)
+	}
+	return nil
 }
 
 func (o *importOptions) openQueue(ctx context.Context, conn *client.Conn, name string) (*client.Queue, error) {

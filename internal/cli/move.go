@@ -70,6 +70,9 @@ func (o *moveOptions) run(cmd *cobra.Command, from, to string) error {
 	} else {
 		_, outputErr = fmt.Printf("Messages moved: %d\n", moved)
 	}
+	if outputErr != nil {
+		outputErr = fmt.Errorf("%w\nMessages moved: %d", outputErr, moved)
+	}
 	switch {
 	case errors.Is(err, mq.CallInterrupted):
 		return fmt.Errorf("%w\nOne more batch may have been moved. Each message is in exactly one place", err)

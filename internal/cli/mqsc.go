@@ -134,17 +134,20 @@ func (o *mqscOptions) run(ctx context.Context, program string, report *scriptRep
 		}
 		defer conn.Close() // each command has been answered or reported by then
 		report.text("Starting MQSC for queue manager " + printable(conn.QueueManager()) + ".\n\n\n")
-		if o.plan || o.atomic {
+		if (o.plan || o.atomic) && report.err == nil {
 			return o.runWhole(ctx, conn, mqsc.NewReader(input), report)
 		}
 		run.start = func(ctx context.Context, text string) mqscAnswer { return conn.MQSCAsync(ctx, text).Wait }
 	}
 	if report.err != nil {
-		return report.err
+		return report.unwritten("no command was run")
 	}
 	err := run.run(ctx, mqsc.NewReader(input))
 	report.text(report.tally.Summary())
-	return cmp.Or(err, report.err)
+	if o.verify {
+		return cmp.Or(err, report.err)
+	}
+	return cmp.Or(err, report.unwritten("the script was run to its end"))
 }
 
 // mqscAnswer waits for the result of a command that has been started.

@@ -38,6 +38,14 @@ func (r *scriptReport) text(text string) {
 	}
 }
 
+// unwritten returns any failure to write the report, with what became of the script.
+func (r *scriptReport) unwritten(fate string) error {
+	if r.err == nil {
+		return nil
+	}
+	return fmt.Errorf("%w; %s", r.err, fate)
+}
+
 func (r *scriptReport) record(outcome forms.Outcome) {
 	if r.err == nil {
 		r.err = jsonLines(r.out).Encode(outcome)

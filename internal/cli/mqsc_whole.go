@@ -21,10 +21,10 @@ func (o *mqscOptions) runWhole(ctx context.Context, conn *client.Conn, input *mq
 		return err
 	case report.firstFailure != "":
 		report.text("None of the script was applied.\n")
-	default:
-		report.text(report.tally.Summary())
+		return report.unwritten("none of the script was applied")
 	}
-	return report.err
+	report.text(report.tally.Summary())
+	return report.unwritten("the whole script was applied")
 }
 
 // readWhole reads a script that is to be sent as one. Unlike a read, it ends with ctx.

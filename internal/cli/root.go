@@ -147,6 +147,7 @@ func interruptible(parent context.Context) (context.Context, context.CancelFunc)
 	return ctx, stop
 }
 
-// surviveClosedPipe makes a write to a closed stdout return an error, where it
-// would end the program before it could tidy up.
+// surviveClosedPipe makes a write to a pipe with no reader return an error, where
+// it would end the program before it could tidy up. A stdout that was closed before
+// the start gives no error: Go's runtime reopens it on /dev/null.
 func surviveClosedPipe() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }

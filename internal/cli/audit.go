@@ -75,7 +75,7 @@ func (s *auditSource) command(run func(context.Context, []string) error, cmd *co
 	}
 	s.registerServer(cmd)
 	flags := cmd.Flags()
-	flags.Var(textValue{&s.data}, "data", "read the history in this data or backup `folder`, not a node's")
+	flags.StringVar(&s.data, "data", "", "read the history in this data or backup `folder`, not a node's")
 	flags.Var(newTimeoutValue(&s.timeout, defaultTimeout), "timeout", "give up when no node has answered for this long")
 	if !s.textOnly {
 		flags.BoolVar(&s.json, "json", false, "print a JSON object a line")

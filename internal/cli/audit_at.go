@@ -36,7 +36,7 @@ func auditAtCommand() *cobra.Command {
 	o.registerSelection(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&o.qmgr, "qmgr", "", "queue manager's `name` (default: the cluster's first)")
-	flags.Var(textValue{&o.queue}, "browse", "print the messages that were on this `queue`")
+	flags.StringVar(&o.queue, "browse", "", "print the messages that were on this `queue`")
 	flags.BoolVar(&o.raw, "raw", false, "print the bodies untouched, with no newline after them")
 	cmd.MarkFlagsMutuallyExclusive("json", "raw")
 	return cmd

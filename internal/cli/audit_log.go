@@ -27,7 +27,7 @@ func (v idsValue) Set(text string) error {
 	return err
 }
 
-// bytesValue is a textValue that need not be UTF-8.
+// bytesValue is a flag whose text need not be UTF-8.
 type bytesValue struct{ bytes *[]byte }
 
 func (bytesValue) Type() string   { return "string" }
@@ -35,7 +35,7 @@ func (bytesValue) String() string { return "" }
 
 func (v bytesValue) Set(text string) error {
 	*v.bytes = []byte(text)
-	return textValue{&text}.Set(text)
+	return nil
 }
 
 // kindsValue is a flag that gathers kinds, which commas may divide.
@@ -53,7 +53,7 @@ func registerMessageFilter(cmd *cobra.Command, f *audit.MessageFilter) {
 	flags := cmd.Flags()
 	flags.Var(idsValue{&f.MsgIDs}, "msg-id", "only the message with this MsgId, and its copies; may be repeated: "+idHelp)
 	flags.Var(idValue{&f.CorrelID}, "correl-id", "only messages with this CorrelId, and their copies: "+idHelp)
-	flags.Var(textValue{&f.Selector}, "selector", selectorHelp)
+	flags.StringVar(&f.Selector, "selector", "", selectorHelp)
 	flags.Var(bytesValue{&f.Text}, "text", "only messages whose body has this `text` in it")
 }
 
@@ -61,13 +61,13 @@ func registerMessageFilter(cmd *cobra.Command, f *audit.MessageFilter) {
 func registerFilter(cmd *cobra.Command, f *audit.Filter, end string) {
 	registerMessageFilter(cmd, &f.MessageFilter)
 	flags := cmd.Flags()
-	flags.Var(textValue{&f.From}, "from", "begin at `WHEN` (default: the start of the history)")
-	flags.Var(textValue{&f.To}, end, "end with the entry, day, minute or second that `WHEN` names (default: now)")
+	flags.StringVar(&f.From, "from", "", "begin at `WHEN` (default: the start of the history)")
+	flags.StringVar(&f.To, end, "", "end with the entry, day, minute or second that `WHEN` names (default: now)")
 	flags.StringVar(&f.QMgr, "qmgr", "", "leave out queue managers with another `name`")
-	flags.Var(textValue{&f.Queue}, "queue", "only the queue or topic of this `name`; a final * stands for any ending")
-	flags.Var(textValue{&f.User}, "who", "only what the user of this `name` did or was given")
+	flags.StringVar(&f.Queue, "queue", "", "only the queue or topic of this `name`; a final * stands for any ending")
+	flags.StringVar(&f.User, "who", "", "only what the user of this `name` did or was given")
 	flags.Var(kindsValue{&f.Kinds}, "kind", "only these kinds of command or event, such as put,define,expired")
-	flags.Var(textValue{&f.Outcome}, "outcome", "only this `outcome`, such as ok or refused, or this reason, such as 2053")
+	flags.StringVar(&f.Outcome, "outcome", "", "only this `outcome`, such as ok or refused, or this reason, such as 2053")
 }
 
 func addMsgIDs(f *audit.MessageFilter, args []string) error {
@@ -163,7 +163,7 @@ application, and then where each copy is now. Finding none is a failure (2033).
   raftmq audit trace --correl-id order-17 --from 2026-03-01 --json`,
 	})
 	registerMessageFilter(cmd, &opts.MessageFilter)
-	cmd.Flags().Var(textValue{&opts.From}, "from", "save time by looking at nothing before `WHEN`")
+	cmd.Flags().StringVar(&opts.From, "from", "", "save time by looking at nothing before `WHEN`")
 	return cmd
 }
 

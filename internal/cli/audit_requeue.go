@@ -83,9 +83,9 @@ IDEMPTTL it puts no message on the same queue twice.
 	})
 	registerFilter(cmd, &r.filter, "until")
 	flags := cmd.Flags()
-	flags.Var(textValue{&r.to}, "to", "put them on this `queue` (default: the one that each was first put to)")
-	flags.Var(textValue{&r.toQMgr}, "to-qmgr", "put them through the queue manager of this `name` (default: each one's own)")
-	flags.Var(textValue{&r.again}, "again", "put them although they were requeued before; a new `label` each time")
+	flags.StringVar(&r.to, "to", "", "put them on this `queue` (default: the one that each was first put to)")
+	flags.StringVar(&r.toQMgr, "to-qmgr", "", "put them through the queue manager of this `name` (default: each one's own)")
+	flags.StringVar(&r.again, "again", "", "put them although they were requeued before; a new `label` each time")
 	flags.BoolVar(&r.noExpiry, "no-expiry", false, "let them live for ever, not as long as at first")
 	flags.BoolVar(&r.dryRun, "dry-run", false, "only list what would be put")
 	return cmd

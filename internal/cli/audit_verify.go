@@ -49,7 +49,7 @@ history up to it has been rewritten, even on all nodes alike.`,
   raftmq audit verify --data ./backup --json`,
 		Args: exactArgs(),
 	})
-	cmd.Flags().Var(textValue{&o.Head}, "head", "also check that the chain passes through this earlier `INDEX:HASH`")
+	cmd.Flags().StringVar(&o.Head, "head", "", "also check that the chain passes through this earlier `INDEX:HASH`")
 	cmd.Flags().Uint64Var(&o.At, "at", 0, "also print the chain and the state at this log `index`, and compare the nodes there")
 	cmd.Flags().BoolVar(&o.Repair, "repair", false, "first have each node scrub its disk, and repair damage from its peers")
 	cmd.MarkFlagsMutuallyExclusive("data", "repair")

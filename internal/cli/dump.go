@@ -49,7 +49,7 @@ configuration always gives the same bytes. Users and messages are not part of it
 // complete adds the flags that say which state is meant.
 func (o *dumpOptions) complete(run func(context.Context, []string) error, cmd *cobra.Command) *cobra.Command {
 	o.textOnly = true
-	o.command(run, cmd).Flags().Var(textValue{&o.at}, "at", "the configuration as it was at this `WHEN`; it needs the authority AUDIT")
+	o.command(run, cmd).Flags().StringVar(&o.at, "at", "", "the configuration as it was at this `WHEN`; it needs the authority AUDIT")
 	return cmd
 }
 

@@ -53,7 +53,7 @@ stops part of the way says where, and how to go on with no duplicate.`,
 	flags := cmd.Flags()
 	flags.StringVarP(&o.file, "file", "f", "-", "read this `path`; - is stdin")
 	flags.IntVar(&o.batch, "batch", 0, "commit after this many messages (default: MAXUMSGS)")
-	flags.Var(textValue{&o.resume}, "resume", "go on with the import that printed this `token`")
+	flags.StringVar(&o.resume, "resume", "", "go on with the import that printed this `token`")
 	flags.BoolVar(&o.newContext, "new-context", false, "put as this user and now, with no dead-letter header; needs no SETALL authority")
 	flags.BoolVar(&o.unfinished, "unfinished", false, "take the whole lines of a file that was cut short")
 	return cmd

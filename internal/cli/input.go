@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"iter"
 	"os"
 
@@ -51,8 +50,6 @@ func (o *messageInput) read(cmd *cobra.Command) (bodies iter.Seq2[[]byte, error]
 	case !flags.Changed("file"):
 		o.template.Format = mq.FormatString
 		return messageLines(os.Stdin, mq.MaxMessageBytes), func() {}, nil
-	case o.file == "":
-		return nil, nil, errors.New("--file needs a path, or - for stdin")
 	case o.file == "-":
 		return wholeMessage(os.Stdin, mq.MaxMessageBytes), func() {}, nil
 	}

@@ -223,6 +223,9 @@ func membersTransferCommand() *cobra.Command {
 		Example: `  raftmq members transfer n2`,
 		Args:    argsAndOptional(1),
 	}, func(args []string) error {
+		if slices.Contains(args, "") {
+			return usageError(m.cmd, errors.New("NAME cannot be blank"))
+		}
 		node, err := m.look()
 		if err != nil {
 			return err

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -100,6 +101,8 @@ func (o *mqscOptions) takeArguments(cmd *cobra.Command, args []string) error {
 	case len(args) > 1:
 		return fmt.Errorf("unexpected argument %q: give commands on stdin, or with -f FILE", args[1])
 	case len(args) == 0:
+	case strings.TrimSpace(args[0]) == "" && cmd.GroupID != groupIBM:
+		return errors.New("QMGR cannot be blank")
 	case cmd.Flags().Changed("qmgr") && o.qmgr != args[0]:
 		return fmt.Errorf("both %q and --qmgr %q name the queue manager", args[0], o.qmgr)
 	default:

@@ -43,6 +43,6 @@ no later line is published, and the error names the first line that was not.`,
 		},
 	}, open)
 	cmd.Flags().BoolVar(&retain, "retain", false, "keep the last line for those who subscribe later")
-	cmd.Flags().Var(textValue{&object}, "topic-object", topicObjectHelp)
+	cmd.Flags().StringVar(&object, "topic-object", "", topicObjectHelp)
 	return cmd
 }

@@ -59,7 +59,7 @@ With --idempotency-key a model is refused.`,
   raftmq put PAYMENTS --idempotency-key payroll-march < payroll.txt
   raftmq put ORDERS --file invoice.pdf --expiry 1h --correl-id order-17 --property pages:int=5`,
 	}, open)
-	cmd.Flags().Var(textValue{&dynamicName}, "dynamic-name", "`name` of the queue to make from a model; a final * becomes a unique suffix (default AMQ.*)")
+	cmd.Flags().StringVar(&dynamicName, "dynamic-name", "", "`name` of the queue to make from a model; a final * becomes a unique suffix (default AMQ.*)")
 	registerTarget(cmd, &target)
 	return cmd
 }
@@ -105,7 +105,7 @@ func (o *putOptions) command(cmd *cobra.Command, open opener) *cobra.Command {
 	o.registerInput(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&o.template.ReplyToQ, "reply-to", "", "the `queue` that should get the reply")
-	flags.Var(textValue{&o.key}, "idempotency-key", "store each line once, however often this is run: line N gets the key `KEY`/N")
+	flags.StringVar(&o.key, "idempotency-key", "", "store each line once, however often this is run: line N gets the key `KEY`/N")
 	flags.BoolVar(&o.json, "json", false, "print each line's number and msg_id once it is stored")
 	return cmd
 }

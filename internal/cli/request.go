@@ -42,7 +42,7 @@ the request's MsgId as their CorrelId. A change of leader is only a pause.`,
 	o.registerInput(cmd)
 	o.registerOutput(cmd)
 	cmd.Flags().DurationVar(&o.wait, "wait", defaultReplyWait, "how long to wait for each reply")
-	cmd.Flags().Var(textValue{&o.model}, "model", "the TEMPDYN model `queue` for the replies (default SYSTEM.DEFAULT.MODEL.QUEUE)")
+	cmd.Flags().StringVar(&o.model, "model", "", "the TEMPDYN model `queue` for the replies (default SYSTEM.DEFAULT.MODEL.QUEUE)")
 	registerTarget(cmd, &o.target)
 	return cmd
 }

@@ -65,6 +65,7 @@ func commandTree() *cobra.Command {
 		ibm.GroupID = groupIBM
 		root.AddCommand(ibm)
 	}
+	refuseBlanks(root)
 	root.InitDefaultHelpCmd()
 	root.InitDefaultCompletionCmd()
 	for _, cmd := range root.Commands() {

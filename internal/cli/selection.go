@@ -24,7 +24,7 @@ func (s *selection) registerSelection(cmd *cobra.Command) {
 	flags.IntVarP(&s.count, "count", "n", 0, "stop after this many messages, and fail if there are fewer")
 	flags.Var(idValue{&s.msgID}, "msg-id", "only messages with this MsgId: "+idHelp)
 	flags.Var(idValue{&s.correlID}, "correl-id", "only messages with this CorrelId: "+idHelp)
-	flags.Var(textValue{&s.selector}, "selector", selectorHelp)
+	flags.StringVar(&s.selector, "selector", "", selectorHelp)
 }
 
 func (s *selection) options() []client.GetOption {

@@ -8,6 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
 	"raftmq/internal/forms"
 	"raftmq/mq"
 )
@@ -26,18 +29,32 @@ func (v idValue) Set(text string) (err error) {
 }
 
 // textValue is a flag that is given with some text, or not at all. An unset
-// shell variable must not turn a selector or an idempotency key off.
-type textValue struct{ text *string }
-
-func (textValue) Type() string   { return "string" }
-func (textValue) String() string { return "" }
+// shell variable must not choose the default, or turn a selector off.
+type textValue struct{ pflag.Value }
 
 func (v textValue) Set(text string) error {
-	if strings.TrimSpace(text) == "" {
+	err := v.Value.Set(text)
+	if err == nil && strings.TrimSpace(text) == "" {
 		return errors.New("it cannot be blank")
 	}
-	*v.text = text
-	return nil
+	return err
+}
+
+// refuseBlanks makes a textValue of each flag of cmd and its subcommands, except
+// where a blank has a meaning: as a prefix, and to IBM as a queue manager's name.
+func refuseBlanks(cmd *cobra.Command) {
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+		if flag.NoOptDefVal != "" || flag.Name == "prefix" || flag.Name == "qmgr" && cmd.GroupID == groupIBM {
+			return
+		}
+		flag.Value = textValue{flag.Value}
+		if flag.DefValue == "[]" || flag.DefValue == "0s" {
+			flag.DefValue = "" // the help hides these only for pflag's own types
+		}
+	})
+	for _, sub := range cmd.Commands() {
+		refuseBlanks(sub)
+	}
 }
 
 // timeoutValue is a flag that holds a time limit.

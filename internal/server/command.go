@@ -73,6 +73,9 @@ peer port. To join one, list this node and a member, and run 'raftmq members add
 	flags.StringSliceVar(&o.HTTPHosts, "http-host", nil, "more host `names` by which HTTP clients may call a node that needs no login")
 	flags.BoolVar(&o.NoChannels, "no-channels", false, "dial no other queue manager, so that a copy of a cluster cannot send its messages again")
 	flags.Func("history", "the `limit` of the log that is kept: an age (30d), a size (50GiB) or forever (default 90d, or less while the disk is low)", func(text string) (err error) {
+		if text == "" {
+			return errors.New("it cannot be blank")
+		}
 		o.History, err = cluster.ParseHistory(text)
 		return err
 	})
@@ -117,6 +120,10 @@ func ParsePeer(text string) (cluster.Peer, error) {
 // complete fills in the Config from the environment and the flags' texts.
 func (o *options) complete(cmd *cobra.Command) error {
 	for _, name := range fromEnvironment {
+		// An unset shell variable must not turn TLS off, or make a cluster of one.
+		if flag := cmd.Flags().Lookup(name); flag.Changed && flag.Value.Type() != "func" && strings.Trim(flag.Value.String(), "[ ]") == "" {
+			return fmt.Errorf("--%s cannot be blank", name)
+		}
 		if value := os.Getenv(variableOf(name)); value != "" && !cmd.Flags().Changed(name) {
 			if err := cmd.Flags().Set(name, value); err != nil {
 				return fmt.Errorf("%s: %w", variableOf(name), err)

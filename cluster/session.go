@@ -187,8 +187,12 @@ func (t *sessionTable) address(run []commands.Reply) {
 		to = c.session
 	}
 	if first := &run[0]; first.Kind == commands.Welcome {
-		to = t.expected[first.Seq]
-		delete(t.expected, first.Seq)
+		// Each node numbers its own sockets, and a deposed leader may apply its successor's.
+		if to = t.expected[first.Seq]; to != nil && to.conn == first.Conn {
+			delete(t.expected, first.Seq)
+		} else {
+			to = nil
+		}
 		// A refused socket leaves the connection's present one in place.
 		if c != nil && first.Refusal == nil {
 			t.deliver(c.session, nil)

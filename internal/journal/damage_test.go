@@ -236,3 +236,34 @@ func TestLostFiles(t *testing.T) {
 		must(t, j.Close())
 	}
 }
+
+func TestSegmentDeletedWhileOpen(t *testing.T) {
+	sound, log, live := everyKindOfFile(t)
+	// The first holds the base and a kept body, and the last is being written.
+	for _, first := range []uint64{4, 7, 10} {
+		d, path := sound.afterKill(), segmentPath(testDir, first)
+		j := openOn(t, d, 400)
+		j.files.closeAll()
+		delete(d.files, path)
+		_, err := j.Get(first + 2)
+		if expectCorrupt(t, err, path, 0, first+2); j.DamageCount() != 1 {
+			t.Errorf("the damage is %v", j.Damage())
+		}
+		if first == 10 {
+			if err := repair(j, log[9], linkAt(log, 10).Chain); err == nil || d.files[path] != nil {
+				t.Errorf("a file that appends would not reach took the place of the active one: %v", err)
+			}
+			must(t, j.Close())
+			continue
+		}
+		if from := j.RepairFrom(first + 2); from != max(first, 5) {
+			t.Errorf("the repair of segment %d begins at entry %d", first, from)
+		}
+		repairAll(t, j, log)
+		must(t, j.Close())
+		j = openOn(t, d, 400)
+		expect(t, j, log)
+		expectKept(t, j, log, live)
+		must(t, j.Close())
+	}
+}

@@ -212,6 +212,10 @@ func (j *Journal) fromDisk(index uint64, read func(*segment, file) error) error 
 		if base := j.newerBase(j.currentBase()); base != nil && index <= base.index {
 			return fmt.Errorf("reading journal entry %d: %w", index, errOvertaken)
 		}
+		// A writer hides a segment from its readers before it removes the file.
+		if !j.readOnly {
+			return j.note(s.corrupt(index, 0, err))
+		}
 	}
 	if err != nil {
 		return fmt.Errorf("reading journal entry %d: %w", index, err)

@@ -244,6 +244,9 @@ func (j *Journal) surveyed(index uint64) (s segment, err error) {
 	if err := j.changeable(); err != nil {
 		return s, err
 	}
+	if err := j.recreate(index); err != nil {
+		return s, err
+	}
 	err = j.fromDisk(index, func(found *segment, f file) (err error) {
 		if s = *found; s.offsets == nil {
 			_, err = s.surveyTo(f, s.last())
@@ -254,6 +257,29 @@ func (j *Journal) surveyed(index uint64) (s segment, err error) {
 		j.updateSegment(s.first(), func(held *segment) { held.offsets, held.end = s.offsets, s.end })
 	}
 	return s, err
+}
+
+// recreate makes an empty file for the sealed segment of entry index, if its own is
+// gone, to be refilled like one that was cut short. It leaves the active segment,
+// whose appends would go on into the deleted file. The caller holds writing.
+func (j *Journal) recreate(index uint64) error {
+	s, err := j.locate(index)
+	if err != nil {
+		return err
+	}
+	if _, err := fileSize(j.options.disk, s.path); !errors.Is(err, os.ErrNotExist) {
+		return nil
+	}
+	j.updateSegment(s.first(), func(held *segment) {
+		if held == j.active() {
+			return
+		}
+		j.files.closeAll() // one may still be the deleted file
+		if err = createFile(j.options.disk, s.path, nil); err == nil {
+			held.offsets = nil
+		}
+	})
+	return err
 }
 
 func (j *Journal) updateSegment(first uint64, update func(*segment)) {

@@ -43,6 +43,10 @@ func (d *dataDir) reform(config Config) (clusterID string, err error) {
 	if d.journal().LastIndex() == 0 {
 		return "", errors.New("its journal is empty")
 	}
+	// The new history will pass those indexes with other entries.
+	if err := dropCheckpointsAfter(config.DataDir, d.journal().LastIndex()); err != nil {
+		return "", err
+	}
 
 	// The identity goes first. Until the new configuration follows it, the node is
 	// a member of nothing, and cannot act for the old cluster.
@@ -71,4 +75,16 @@ func (d *dataDir) reform(config Config) (clusterID string, err error) {
 	d.journal().ClearMissing()
 	d.journal().SetCommitted(index)
 	return self.Cluster, seam.SyncDir(config.DataDir)
+}
+
+func dropCheckpointsAfter(dataDir string, last uint64) error {
+	c := &checkpointer{dir: filepath.Join(dataDir, replay.CheckpointDir)}
+	for _, index := range c.files() {
+		if index > last {
+			if err := errors.Join(c.remove(index), seam.SyncDir(c.dir)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }

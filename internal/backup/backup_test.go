@@ -229,3 +229,18 @@ func TestADamagedArchiveRestoresNothing(t *testing.T) {
 		t.Fatalf("got %+v, want %+v", got, early)
 	}
 }
+
+func TestACheckpointOfAnotherHistoryIsLeftBehind(t *testing.T) {
+	other, source, archive := put(t, t.TempDir(), 0), put(t, t.TempDir(), 4), t.TempDir()
+	checkpoint(t, other, false)
+	foreign := os.DirFS(filepath.Join(other, replay.CheckpointDir))
+	succeed(t, os.CopyFS(filepath.Join(source, replay.CheckpointDir), foreign))
+	want := must(run(t, archive, source))(t)
+	must(audit.Verify(t.Context(), archive))(t)
+
+	succeed(t, os.CopyFS(filepath.Join(archive, replay.CheckpointDir), foreign))
+	got, _, err := backup.Restore(t.Context(), backup.RestoreOptions{Archive: archive, DataDir: t.TempDir(), Name: "n1"}, quiet)
+	if succeed(t, err); got.Digest != want.Digest {
+		t.Fatalf("got %+v, want %+v", got, want)
+	}
+}

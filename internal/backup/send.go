@@ -151,7 +151,10 @@ func (s *sender) offer(request Request) (o *offer, err error) {
 		case meta.Index == o.Base.Index && o.bringsBase(request):
 			o.BaseMeta = meta
 		case meta.Index >= o.Base.Index && meta.Index > request.Checkpoint && meta.Index <= s.head:
-			o.Checkpoints = append(o.Checkpoints, meta)
+			// One of another history would fail the check that ends a restore.
+			if chain, err := s.journal.Chain(meta.Index); err == nil && chain == meta.Chain {
+				o.Checkpoints = append(o.Checkpoints, meta)
+			}
 		}
 	}
 	if o.bringsBase(request) && o.BaseMeta.Index == 0 {

@@ -93,11 +93,18 @@ func (n *Node) fetchBase(ctx context.Context, peer Peer, atLeast uint64) (journa
 	if err := stageCheckpoint(s, incoming, meta); err != nil {
 		return journal.Link{}, err
 	}
-	live, err := replay.LiveExtents(incoming, meta.Index)
-	if err != nil {
-		return journal.Link{}, err
+	var live []journal.Extent
+	var install *journal.Install
+	// To resume is to read all that is staged, which can take many minutes.
+	err = s.keepAlive(func() (err error) {
+		if live, err = replay.LiveExtents(incoming, meta.Index); err == nil {
+			install, err = journal.NewInstall(filepath.Join(incoming, replay.JournalDir), linkOf(meta), live, journal.Options{Logger: n.log.Named("journal")})
+		}
+		return err
+	})
+	if errors.Is(err, replay.ErrNotUnderstood) {
+		n.fail(fmt.Errorf("the base of %s: %w", peer.Name, err))
 	}
-	install, err := journal.NewInstall(filepath.Join(incoming, replay.JournalDir), linkOf(meta), live, journal.Options{Logger: n.log.Named("journal")})
 	if err != nil {
 		return journal.Link{}, err
 	}
@@ -117,7 +124,7 @@ func (n *Node) fetchBase(ctx context.Context, peer Peer, atLeast uint64) (journa
 		return install.Put(e, body)
 	})
 	if err == nil {
-		err = install.Finish()
+		err = s.keepAlive(install.Finish) // the stream pins the entries after the base
 	}
 	if err = errors.Join(err, install.Close()); err == nil {
 		n.keeper.keptBytes.Store(lengthOf(live))

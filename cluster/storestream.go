@@ -11,8 +11,10 @@ import (
 	"io"
 	"net"
 	"slices"
+	"sync"
 	"time"
 
+	"raftmq/internal/chans"
 	"raftmq/internal/journal"
 	"raftmq/snapshot"
 )
@@ -225,6 +227,23 @@ func (s *storeConn) bodies(extents []journal.Extent, mend bool, take func(e jour
 		}
 	}
 	return nil
+}
+
+// keepAlive runs work, which must not use the stream, and meanwhile asks for no
+// bodies. That has no answer, and keeps the peer from giving up on the stream.
+func (s *storeConn) keepAlive(work func() error) error {
+	ctx, done := context.WithCancel(context.Background())
+	var asking sync.WaitGroup
+	defer asking.Wait()
+	defer done()
+	asking.Go(func() {
+		for chans.Sleep(ctx, storeSilence/4) {
+			if errors.Join(s.sendJSON(storeRequest{Want: wantBodies}), s.send(frameData, nil), s.w.Flush()) != nil {
+				return // the stream's next use fails too
+			}
+		}
+	})
+	return work()
 }
 
 func unpackExtents(packed []byte) ([]journal.Extent, error) {

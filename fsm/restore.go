@@ -107,7 +107,8 @@ func (s *restorer) item(kind itemKind) error {
 	inQMgr := func() bool { return s.lastQMgr != nil }
 	switch kind {
 	case itemCounters:
-		if _, err := pack.Decode(s.body, s.m.fields); err != nil || s.m.rules <= Rules {
+		// The rules come first, and explain any unknown field after them.
+		if _, err := pack.Decode(s.body, s.m.fields); s.m.rules <= Rules {
 			return err
 		}
 		return newerRules(s.m.rules)

@@ -47,6 +47,10 @@ func (e *DamagedCheckpoint) Error() string {
 	return fmt.Sprintf("the checkpoint at entry %d, where the journal begins, is damaged or missing", e.Index)
 }
 
+// ErrNotUnderstood marks a checkpoint that is exactly as it was written, and whose
+// state this build cannot read. A peer's copy would be no better.
+var ErrNotUnderstood = errors.New("a checkpoint is sound, but needs a newer raftmq")
+
 // Recover rebuilds a node's state, up to the journal's committed mark or its
 // newest usable checkpoint, whichever is later. After a *journal.CorruptError or a
 // *DamagedCheckpoint it can be called again, once that has been repaired.
@@ -67,9 +71,10 @@ func Recover(dataDir string, j *journal.Journal, log hclog.Logger) (*State, erro
 func Start() *State { return &State{Machine: fsm.New()} }
 
 // Nearest returns the state of the newest usable checkpoint at or before index. A
-// bad one is logged and passed over. With none left it returns Start, or a
-// *DamagedCheckpoint if the journal has a base. An index before the base gives an
-// error that matches journal.ErrOutOfRange.
+// bad one is logged and passed over. With none left it returns Start, unless the
+// journal has a base: the error then matches ErrNotUnderstood if any was that, or
+// else is a *DamagedCheckpoint. An index before the base gives an error that
+// matches journal.ErrOutOfRange.
 func Nearest(dataDir string, j *journal.Journal, index uint64, log hclog.Logger) (*State, error) {
 	base := j.Base().Index
 	if index < base {
@@ -80,6 +85,7 @@ func Nearest(dataDir string, j *journal.Journal, index uint64, log hclog.Logger)
 	if err != nil {
 		log.Warn("passing over checkpoints", "error", err)
 	}
+	var unusable error = &DamagedCheckpoint{Index: base}
 	for _, meta := range slices.Backward(metas) {
 		if meta.Index > index || meta.Index < base {
 			continue
@@ -90,9 +96,12 @@ func Nearest(dataDir string, j *journal.Journal, index uint64, log hclog.Logger)
 			return state, err
 		}
 		log.Warn("passing over a checkpoint", "index", meta.Index, "error", err)
+		if errors.Is(err, ErrNotUnderstood) {
+			unusable = err
+		}
 	}
 	if base > 0 {
-		return nil, &DamagedCheckpoint{Index: base}
+		return nil, unusable
 	}
 	return Start(), nil
 }
@@ -101,12 +110,25 @@ func Nearest(dataDir string, j *journal.Journal, index uint64, log hclog.Logger)
 // to, in order and without repeats.
 func LiveExtents(dataDir string, index uint64) ([]journal.Extent, error) {
 	var live []journal.Extent
-	if _, err := snapshot.Read(filepath.Join(dataDir, CheckpointDir), index, func(r io.Reader) error {
+	if err := decodeState(filepath.Join(dataDir, CheckpointDir), index, func(r io.Reader) error {
 		return fsm.Extents(r, func(e commands.Extent) { live = append(live, journal.Extent(e)) })
 	}); err != nil {
 		return nil, err
 	}
 	return journal.SortExtents(live), nil
+}
+
+// decodeState checks the whole file even if decode fails, since only that tells
+// damage from a state that this build does not know.
+func decodeState(dir string, index uint64, decode func(io.Reader) error) error {
+	var cause error
+	if _, err := snapshot.Read(dir, index, func(r io.Reader) error {
+		cause = decode(r)
+		return nil
+	}); err != nil || cause == nil {
+		return err
+	}
+	return fmt.Errorf("%w: %s: %w", ErrNotUnderstood, snapshot.Path(dir, index), cause)
 }
 
 func restore(dir string, j *journal.Journal, meta snapshot.Meta) (*State, error) {
@@ -118,7 +140,7 @@ func restore(dir string, j *journal.Journal, meta snapshot.Meta) (*State, error)
 		return nil, errors.New("its chain hash is not the journal's")
 	}
 	var machine fsm.Machine
-	if _, err := snapshot.Read(dir, meta.Index, func(r io.Reader) (err error) {
+	if err := decodeState(dir, meta.Index, func(r io.Reader) (err error) {
 		machine, err = fsm.Restore(r)
 		return err
 	}); err != nil {

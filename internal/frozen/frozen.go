@@ -13,7 +13,7 @@ import (
 	"testing"
 )
 
-const addCommand = "go test ./compat ./internal/cli ./internal/server -run Promised -record"
+const addCommand = "go test ./cluster ./compat ./internal/cli ./internal/server -run Promised -record"
 
 var record = flag.Bool("record", false, "add what is new to the records of what is promised")
 

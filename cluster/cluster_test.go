@@ -39,7 +39,7 @@ func TestClusterOfOneKeepsItsMessagesOverARestart(t *testing.T) {
 
 func TestThreeNodesFormAndReplicate(t *testing.T) {
 	t.Parallel()
-	c := startCluster(t, 3)
+	c := startSteadyCluster(t, 3)
 	k := c.client("a", 0)
 	k.define()
 	k.put("one")
@@ -65,6 +65,7 @@ func TestClientCarriesOnWhenLeadersGo(t *testing.T) {
 	t.Parallel()
 	for name, remove := range map[string]func(*testCluster, int){"stopped": (*testCluster).stop, "killed": (*testCluster).kill} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			c := startCluster(t, 3)
 			k := c.client("a", 0)
 			k.define()
@@ -90,20 +91,15 @@ func TestClientCarriesOnWhenLeadersGo(t *testing.T) {
 
 func TestSurvivorsElectWithoutRaftsTimers(t *testing.T) {
 	t.Parallel()
-	c := startCluster(t, 3)
-	c.settle()
-	for _, node := range c.nodes {
-		r := node.consensus.Load()
-		config := r.ReloadableConfig()
-		config.HeartbeatTimeout, config.ElectionTimeout = 2*patience, 2*patience
-		if r.State() == raft.Follower {
-			must(t, r.ReloadConfig(config))
-		}
+	c := newCluster(t, 3).steady()
+	for i := range c.seams {
+		c.seams[i].raftTimeout = 2 * patience
 	}
+	c.startAll()
+	c.settle()
 	leader := c.leader()
 	term := leadershipOf(c.nodes[leader]).Term
 	c.kill(leader)
-	// With heartbeats this slow the new leader soon steps down, so look for what it left.
 	eventually(t, "both survivors hold an entry of a new leader", func() bool {
 		return !slices.ContainsFunc(c.nodes, func(n *Node) bool { return n != nil && n.dir.journal().LastTerm() <= term })
 	})
@@ -114,7 +110,7 @@ func TestSurvivorsElectWithoutRaftsTimers(t *testing.T) {
 
 func TestAppendWaitsForAFollowerToComeBack(t *testing.T) {
 	t.Parallel()
-	c := startCluster(t, 3)
+	c := startSteadyCluster(t, 3)
 	c.settle()
 	leader := c.leader()
 	follower := (leader + 1) % 3
@@ -194,7 +190,7 @@ func TestNoQuorum(t *testing.T) {
 
 func TestCheckpointsAgreeAndRestart(t *testing.T) {
 	t.Parallel()
-	c := newCluster(t, 3)
+	c := newCluster(t, 3).steady()
 	for i := range c.seams {
 		c.seams[i].checkpointDue = func(logged, _, _ int64) bool { return logged > 10_000 }
 	}
@@ -229,7 +225,7 @@ func TestCheckpointsAgreeAndRestart(t *testing.T) {
 
 func TestLeaseEndReturnsWhatASilentClientHeld(t *testing.T) {
 	t.Parallel()
-	c := startCluster(t, 3)
+	c := startSteadyCluster(t, 3)
 	silent := c.client("silent", commands.MinLease)
 	silent.define()
 	silent.put("held")
@@ -289,7 +285,7 @@ func TestOneWrongClockDoesNotMoveTime(t *testing.T) {
 	t.Parallel()
 	for _, skew := range []time.Duration{24 * time.Hour, -24 * time.Hour} {
 		t.Run(skew.String(), func(t *testing.T) {
-			c := newCluster(t, 3)
+			c := newCluster(t, 3).steady()
 			c.seams[0].wall = func() time.Time { return time.Now().Add(skew) }
 			c.startAll()
 			k := c.client("a", 0)
@@ -349,7 +345,7 @@ func TestNodeThatLostEntriesDoesNotVoteUntilItHasThemAgain(t *testing.T) {
 
 func TestDirectoryOfAnotherClusterStopsTheNode(t *testing.T) {
 	t.Parallel()
-	other := startCluster(t, 3)
+	other := startSteadyCluster(t, 3)
 	other.settle()
 	other.stopAll()
 	c := startCluster(t, 3)
@@ -357,12 +353,7 @@ func TestDirectoryOfAnotherClusterStopsTheNode(t *testing.T) {
 	c.stop(2)
 	c.configs[2].DataDir = other.configs[2].DataDir
 	c.start(2)
-	select {
-	case err := <-c.nodes[2].Failed():
-		wantError(t, err, "another cluster")
-	case <-time.After(patience):
-		t.Fatal("the node did not fail")
-	}
+	wantError(t, c.awaitFailure(2), "another cluster")
 }
 
 func TestEntryFromANewerBuildStopsTheNode(t *testing.T) {
@@ -370,12 +361,7 @@ func TestEntryFromANewerBuildStopsTheNode(t *testing.T) {
 	c := startCluster(t, 1)
 	node := c.nodes[c.leader()]
 	node.reign.Load().batcher.own(commands.Envelope{Command: &commands.Upgrade{Rules: fsm.Rules + 1}})
-	select {
-	case err := <-node.Failed():
-		wantError(t, err, "cannot be applied")
-	case <-time.After(patience):
-		t.Fatal("the node did not fail")
-	}
+	wantError(t, c.awaitFailure(0), "cannot be applied")
 	eventually(t, "it no longer leads", func() bool { return !leadershipOf(node).Self })
 }
 
@@ -398,7 +384,7 @@ func TestFailedProposalEndsSessionsAndServingBeginsAfresh(t *testing.T) {
 
 func TestRelay(t *testing.T) {
 	t.Parallel()
-	c := startCluster(t, 3)
+	c := startSteadyCluster(t, 3)
 	c.settle()
 	leader := c.leader()
 	if _, err := c.nodes[leader].DialLeader(t.Context(), commands.Origin{}); !errors.Is(err, ErrNoLeader) {
@@ -414,11 +400,21 @@ func TestRelay(t *testing.T) {
 		t.Errorf("a dial beyond the limit gave %v", err)
 	}
 	<-follower.relayDials
+	// The leader drops a stream that no door takes within relayWait.
+	door, relayed := c.nodes[leader].Relayed(), make(chan Relay, 1)
+	go func() {
+		select {
+		case relay := <-door:
+			relayed <- relay
+		case <-t.Context().Done():
+		}
+	}()
 	conn, err := follower.DialLeader(t.Context(), commands.Origin{Address: "client:1"})
 	must(t, err)
 	_, err = conn.Write([]byte("bytes"))
 	must(t, errors.Join(err, conn.Close()))
-	relay := <-c.nodes[leader].Relayed()
+	eventually(t, "the stream has arrived", func() bool { return len(relayed) > 0 })
+	relay := <-relayed
 	defer relay.Conn.Close()
 	if got, err := io.ReadAll(relay.Conn); err != nil || string(got) != "bytes" || relay.Client.Address != "client:1" {
 		t.Errorf("got %q from %q, %v", got, relay.Client.Address, err)
@@ -427,7 +423,7 @@ func TestRelay(t *testing.T) {
 
 func TestPeerPortTurnsAwayGarbageAndStrangers(t *testing.T) {
 	t.Parallel()
-	c := startCluster(t, 3)
+	c := startSteadyCluster(t, 3)
 	c.settle()
 	self := c.nodes[0].dir.stable.identity()
 	frame := func(h hello) string {

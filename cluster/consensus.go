@@ -55,9 +55,9 @@ func (n *Node) startConsensus(state *replay.State) (*consensus, error) {
 	config := raft.DefaultConfig()
 	config.LocalID = raft.ServerID(self)
 	config.Logger = log
-	config.HeartbeatTimeout = raftTimeout
-	config.ElectionTimeout = raftTimeout
-	config.LeaderLeaseTimeout = raftTimeout
+	config.HeartbeatTimeout = n.seams.raftTimeout
+	config.ElectionTimeout = n.seams.raftTimeout
+	config.LeaderLeaseTimeout = n.seams.raftTimeout
 	config.CommitTimeout = probeInterval
 	config.MaxAppendEntries = maxAppendEntries
 	config.BatchApplyCh = true

@@ -85,7 +85,7 @@ func TestHeartbeatWaitsForTheMainLoop(t *testing.T) {
 // hashicorp/raft#612: a pipeline can hang after a refused append.
 func TestReplicationIsNeverPipelined(t *testing.T) {
 	t.Parallel()
-	c := startCluster(t, 3)
+	c := startSteadyCluster(t, 3)
 	c.settle()
 	from, to := c.nodes[0].consensus.Load(), c.nodes[1].consensus.Load()
 	pipeline, err := from.transport.AppendEntriesPipeline(raft.ServerID(to.self), raft.ServerAddress(to.self))
@@ -143,7 +143,7 @@ func TestNoEntryIsStoredAheadOfItsTerm(t *testing.T) {
 func TestInstallDropsATailThatReachesPastTheBase(t *testing.T) {
 	t.Parallel()
 	const tailEntries = 1000
-	c := limitedCluster(t, 3)
+	c := limitedCluster(t, 3).steady()
 	c.startAll()
 	c.settle()
 	c.stopAll()
@@ -233,7 +233,7 @@ func TestStopWaitsForNoProposal(t *testing.T) {
 
 func TestNothingCountsBeforeTheLeadersOwnSync(t *testing.T) {
 	t.Parallel()
-	c, synced := newCluster(t, 3), make(chan struct{})
+	c, synced := newCluster(t, 3).steady(), make(chan struct{})
 	var slow atomic.Int32 // the node whose sync hangs, counted from 1
 	var hangsAt atomic.Uint64
 	for i := range c.seams {
@@ -276,7 +276,7 @@ func TestNothingCountsBeforeTheLeadersOwnSync(t *testing.T) {
 func TestAFollowerCatchesUpOnManySmallEntriesInFewAppends(t *testing.T) {
 	t.Parallel()
 	const entries = 400
-	c := newCluster(t, 3)
+	c := newCluster(t, 3).steady()
 	var appends [3]atomic.Int32
 	for i := range c.seams {
 		c.seams[i].beforeAppend = func() error {

@@ -59,7 +59,7 @@ func (n *Node) watchLeader(ctx context.Context, c *consensus, v view) {
 // declareLost first lets Raft store what the leader had sent, so that every
 // survivor ranks the same logs.
 func (n *Node) declareLost(ctx context.Context, v view) {
-	for began := time.Now(); n.port.countRaftStreams(v.leader, 0) > 0 && time.Since(began) < failoverStep; {
+	for began := time.Now(); n.port.countRaftStreams(v.leader, 0) > 0 && time.Since(began) < n.seams.failoverStep; {
 		if !chans.Sleep(ctx, failoverPoll) {
 			return
 		}
@@ -73,8 +73,8 @@ func (n *Node) succeed(ctx context.Context, c *consensus, v view) bool {
 	if !c.votes() || n.dir.abstains() != "" {
 		return true
 	}
-	t := n.pollSurvivors(ctx, v)
-	for began := time.Now(); !t.superseded && (t.agreed < n.quorum() || t.undecided > 0) && time.Since(began) < failoverStep; {
+	t, step := n.pollSurvivors(ctx, v), n.seams.failoverStep
+	for began := time.Now(); !t.superseded && (t.agreed < n.quorum() || t.undecided > 0) && time.Since(began) < step; {
 		if !chans.Sleep(ctx, failoverPoll+time.Since(began)/4) {
 			return true
 		}
@@ -84,7 +84,7 @@ func (n *Node) succeed(ctx context.Context, c *consensus, v view) bool {
 		return t.superseded
 	}
 	// A second candidate would split the vote with one that is merely slow.
-	if t.rank > 0 && (!chans.Sleep(ctx, time.Duration(t.rank)*failoverStep) || n.pollSurvivors(ctx, v).superseded) {
+	if t.rank > 0 && (!chans.Sleep(ctx, time.Duration(t.rank)*step) || n.pollSurvivors(ctx, v).superseded) {
 		return true
 	}
 	// Raft obeys blindly, so look once more at the last moment.
@@ -97,7 +97,7 @@ func (n *Node) succeed(ctx context.Context, c *consensus, v view) bool {
 func (n *Node) pollSurvivors(ctx context.Context, v view) tally {
 	own := n.report()
 	var others []report
-	for f := range n.survey(ctx, failoverStep) {
+	for f := range n.survey(ctx, n.seams.failoverStep) {
 		if f.inCluster(own.Identity) && f.report.Identity.ID != v.leader {
 			others = append(others, f.report)
 		}

@@ -2,6 +2,8 @@ package cluster
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"net"
@@ -18,6 +20,7 @@ import (
 	"raftmq/commands"
 	"raftmq/fsm"
 	"raftmq/internal/attr"
+	"raftmq/internal/chans"
 	"raftmq/mq"
 )
 
@@ -88,6 +91,9 @@ type testCluster struct {
 	seams   []seams
 	nodes   []*Node
 	log     logBuffer
+
+	isSteady bool
+	cold     bool // a node has started while too few ran to elect a leader
 }
 
 func newCluster(t *testing.T, size int) *testCluster {
@@ -122,7 +128,15 @@ func (c *testCluster) start(i int) {
 	c.t.Helper()
 	node, err := start(c.configs[i], c.seams[i])
 	must(c.t, err)
+	if c.isSteady {
+		c.cold = c.cold || len(c.running()) < majority(len(c.nodes))
+		go keepBeating(c.t, node)
+	}
 	c.nodes[i] = node
+}
+
+func (c *testCluster) running() []*Node {
+	return slices.DeleteFunc(slices.Clone(c.nodes), func(n *Node) bool { return n == nil })
 }
 
 func (c *testCluster) startAll() {
@@ -163,6 +177,7 @@ func (c *testCluster) stopAll() {
 func (c *testCluster) leader() (index int) {
 	c.t.Helper()
 	eventually(c.t, "a node leads", func() bool {
+		c.endColdStart()
 		index = slices.IndexFunc(c.nodes, func(n *Node) bool { return n != nil && leadershipOf(n).Self })
 		return index >= 0
 	})
@@ -194,6 +209,17 @@ func (c *testCluster) awaitProblem(i int, cause string) {
 	eventually(c.t, fmt.Sprintf("node %d reports and logs %q", i+1, cause), func() bool {
 		return strings.Contains(c.nodes[i].report().Status.Problem, cause) && strings.Contains(c.log.String(), cause)
 	})
+}
+
+func (c *testCluster) awaitFailure(i int) error {
+	c.t.Helper()
+	select {
+	case err := <-c.nodes[i].Failed():
+		return err
+	case <-time.After(patience):
+		c.t.Fatalf("node %d did not fail", i+1)
+		return nil
+	}
 }
 
 func (c *testCluster) state(i int) string {
@@ -247,8 +273,10 @@ type testClient struct {
 	received uint64
 }
 
+// client has the longest lease by default, since it does not ping between calls.
 func (c *testCluster) client(secret string, lease time.Duration) *testClient {
 	c.t.Helper()
+	lease = cmp.Or(lease, commands.MaxLease)
 	client := &testClient{c: c, connect: commands.Connect{SecretHash: commands.HashSecret([]byte(secret)), User: "tester", Lease: lease}}
 	if welcome := client.attach(); welcome.Refusal != nil {
 		c.t.Fatal(welcome.Refusal.Err())
@@ -280,7 +308,7 @@ func (k *testClient) call(command commands.Command, body string) commands.Reply 
 	k.seq++
 	for {
 		if k.session.Submit(&commands.Envelope{Seq: k.seq, Confirm: k.received, Command: command, Body: []byte(body)}) == nil {
-			if reply, ok := k.sink.next(t); ok {
+			if reply, ok := k.awaitReply(); ok {
 				k.received = reply.Number
 				return reply
 			}
@@ -289,6 +317,19 @@ func (k *testClient) call(command commands.Command, body string) commands.Reply 
 			t.Fatal(welcome.Refusal.Err())
 		}
 	}
+}
+
+// awaitReply renews the lease meanwhile, as a real client's pings do.
+func (k *testClient) awaitReply() (commands.Reply, bool) {
+	k.c.t.Helper()
+	ctx, answered := context.WithCancel(k.c.t.Context())
+	defer answered()
+	go func(s *Session) {
+		for chans.Sleep(ctx, leaseSweep) {
+			s.Heard()
+		}
+	}(k.session)
+	return k.sink.next(k.c.t)
 }
 
 func (k *testClient) do(command commands.Command, body string) commands.Reply {

@@ -256,7 +256,7 @@ func TestAgeDropsHistoryOfAQuietCluster(t *testing.T) {
 func TestOnlyTheDefaultGivesWayToALowDisk(t *testing.T) {
 	t.Parallel()
 	var low atomic.Bool
-	c := newCluster(t, 3)
+	c := newCluster(t, 3).steady()
 	c.configs[1].History, c.configs[2].History = History{Forever: true}, History{Age: day}
 	for i := range c.seams {
 		c.seams[i].diskLow = func(*Node) bool { return low.Load() }
@@ -283,7 +283,7 @@ func TestOnlyTheDefaultGivesWayToALowDisk(t *testing.T) {
 
 // behindTheBase returns a cluster whose third node is stopped, and needs an install.
 func behindTheBase(t *testing.T, bodies []string) (*testCluster, *testClient) {
-	c := limitedCluster(t, 3)
+	c := limitedCluster(t, 3).steady()
 	c.startAll()
 	c.settle()
 	c.stop(2)
@@ -376,7 +376,7 @@ func TestAFailingFetchHoldsNoHistory(t *testing.T) {
 
 func TestLeaderKeepsWhatAFollowerIsCatchingUpOn(t *testing.T) {
 	t.Parallel()
-	c := limitedCluster(t, 3)
+	c := limitedCluster(t, 3).steady()
 	c.startAll()
 	c.lead(0)
 	k := c.client("a", time.Minute)
@@ -394,7 +394,7 @@ func TestLeaderKeepsWhatAFollowerIsCatchingUpOn(t *testing.T) {
 
 func TestNodeWhoseStateDisagreesStops(t *testing.T) {
 	t.Parallel()
-	c := limitedCluster(t, 3)
+	c := limitedCluster(t, 3).steady()
 	c.seams[0].encode = func(state fsm.Frozen, w io.Writer) error {
 		_, err := w.Write([]byte{0})
 		return errors.Join(err, state.Encode(w))
@@ -404,13 +404,9 @@ func TestNodeWhoseStateDisagreesStops(t *testing.T) {
 	k := c.client("a", time.Minute)
 	k.define()
 	k.put(strings.Repeat("x", 300<<10))
-	select {
-	case err := <-c.nodes[0].Failed():
-		wantError(t, err, "disagrees with the majority's")
-		wantError(t, err, "n2 and n3 have")
-	case <-time.After(patience):
-		t.Fatal("the node goes on")
-	}
+	err := c.awaitFailure(0)
+	wantError(t, err, "disagrees with the majority's")
+	wantError(t, err, "n2 and n3 have")
 	c.stop(0)
 	k.put("the others go on")
 }
@@ -418,22 +414,27 @@ func TestNodeWhoseStateDisagreesStops(t *testing.T) {
 func TestFullDiskStopsNoNode(t *testing.T) {
 	t.Parallel()
 	var full [3]atomic.Bool
+	// Raft's timers replace a full leader, so they may also replace one sooner. Hence
+	// the disk that fills is that of whichever of these next appends as the leader.
+	var filling atomic.Pointer[[]*Node]
+	filled := make(chan int, 1)
 	c := newCluster(t, 3)
 	for i := range c.seams {
-		c.seams[i].beforeAppend = func() error {
-			if full[i].Load() {
-				return journal.ErrNoSpace
+		c.refuseAppends(i, func() bool {
+			if nodes := filling.Load(); nodes != nil && (*nodes)[i].consensus.Load().State() == raft.Leader && filling.CompareAndSwap(nodes, nil) {
+				full[i].Store(true)
+				filled <- i
 			}
-			return nil
-		}
+			return full[i].Load()
+		})
 	}
 	c.startAll()
 	c.settle()
 	k := c.client("a", time.Minute)
 	k.define()
-	first := c.leader()
-	full[first].Store(true)
+	filling.Store(new(c.running()))
 	k.put("the leader is full")
+	first := <-filled
 	if c.leader() == first || !strings.Contains(c.nodes[first].report().Status.Problem, "disk is full") {
 		t.Errorf("the full node reports %+v", c.nodes[first].report().Status)
 	}

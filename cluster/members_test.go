@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -13,7 +14,7 @@ import (
 	"raftmq/internal/journal"
 )
 
-// grow starts one more empty node, which knows only the first.
+// grow starts one more empty node, which knows only the first, and has its seams.
 func (c *testCluster) grow() Peer {
 	c.t.Helper()
 	first := c.configs[0]
@@ -22,7 +23,7 @@ func (c *testCluster) grow() Peer {
 		Name: peer.Name, DataDir: filepath.Join(filepath.Dir(first.DataDir), peer.Name),
 		Peers: []Peer{first.Peers[0], peer}, Logger: first.Logger.ResetNamed(peer.Name),
 	})
-	c.seams, c.nodes = append(c.seams, realSeams()), append(c.nodes, nil)
+	c.seams, c.nodes = append(c.seams, c.seams[0]), append(c.nodes, nil)
 	c.start(len(c.nodes) - 1)
 	return peer
 }
@@ -105,7 +106,7 @@ func TestGrowAndShrink(t *testing.T) {
 	c.settle()
 	must(t, c.nodes[1].TransferLeadership(ctx, "n1"))
 	must(t, c.nodes[0].RemoveMember(ctx, "n1"))
-	wantError(t, <-c.nodes[0].Failed(), "has been removed")
+	wantError(t, c.awaitFailure(0), "has been removed")
 	c.stop(0)
 	c.awaitVoters("n2", "n3")
 	// A removal whose answer was lost has succeeded, and a stranger's has not.
@@ -135,7 +136,7 @@ func TestReformAfterALostQuorum(t *testing.T) {
 	k.put("alone")
 	c.start(0)
 	c.start(2) // with its old directory, which can be no part of this
-	wantError(t, <-c.nodes[2].Failed(), "another cluster")
+	wantError(t, c.awaitFailure(2), "another cluster")
 	c.stop(2)
 	must(t, os.RemoveAll(c.configs[2].DataDir))
 	c.start(2)
@@ -156,12 +157,12 @@ func TestAClusterOfOneIsNoMemberOfAnother(t *testing.T) {
 	c.stop(0)
 	c.configs[0].DataDir = alone.configs[0].DataDir
 	c.start(0)
-	wantError(t, <-c.nodes[0].Failed(), "another cluster")
+	wantError(t, c.awaitFailure(0), "another cluster")
 }
 
 func TestAFollowerShortOfRoomStopsPuts(t *testing.T) {
 	t.Parallel()
-	c := newCluster(t, 3)
+	c := newCluster(t, 3).steady()
 	c.configs[2].MinFree = 1 << 60
 	c.startAll()
 	c.settle()
@@ -196,7 +197,7 @@ func TestAnEmptyNodeThatListsOnlyItselfFormsNoSecondCluster(t *testing.T) {
 	c := newCluster(t, 1)
 	c.configs[0].Peers = []Peer{{"n1", freeAddress(t)}}
 	c.start(0)
-	wantError(t, <-c.nodes[0].Failed(), "lists only this node")
+	wantError(t, c.awaitFailure(0), "lists only this node")
 	c.stop(0)
 	c.configs[0].Peers = nil
 	c.start(0)
@@ -219,7 +220,7 @@ func TestASoleVoterThatLostDataDoesNotServe(t *testing.T) {
 	must(t, dir.close())
 
 	c.start(0)
-	wantError(t, <-c.nodes[0].Failed(), "members recover")
+	wantError(t, c.awaitFailure(0), "members recover")
 	if got := c.nodes[0].dir.journal().LastIndex(); got != last {
 		t.Errorf("it logged up to entry %d, after %d", got, last)
 	}
@@ -257,7 +258,7 @@ func (c *testCluster) wipe(i int) {
 func TestAVoterThatMissedAPromotionElectsThePromoted(t *testing.T) {
 	t.Parallel()
 	var lagging atomic.Pointer[Node]
-	c := newCluster(t, 3)
+	c := newCluster(t, 3).steady()
 	c.refuseAppends(2, func() bool { n := lagging.Load(); return n != nil && len(n.roster().voters()) == 2 })
 	c.startAll()
 	c.lead(0)
@@ -277,22 +278,28 @@ func TestAVoterThatMissedAPromotionElectsThePromoted(t *testing.T) {
 
 func TestAWipedNodeOutlivesTheLeaderThatBeganToAddIt(t *testing.T) {
 	t.Parallel()
-	var full atomic.Bool
-	c := newCluster(t, 5)
+	var deaf atomic.Bool
+	c := newCluster(t, 5).steady()
 	for i := 1; i <= 3; i++ {
-		c.refuseAppends(i, full.Load)
+		// Not a full disk, after which none of them would stand at once.
+		c.seams[i].awaitSync = func(j *journal.Journal, index uint64) error {
+			if deaf.Load() {
+				return errors.New("it takes no appends")
+			}
+			return j.AwaitSync(index)
+		}
 	}
 	c.startAll()
 	c.lead(0)
 	c.settle()
-	full.Store(true)
+	deaf.Store(true)
 	c.wipe(4)
 	id := c.nodes[4].dir.stable.identity().ID
 	eventually(t, "the leader alone has added it", func() bool { return c.nodes[0].roster().has(id) })
 	time.Sleep(3 * lastFormingPause) // for the wiped node to see that
 
 	c.kill(0)
-	full.Store(false)
+	deaf.Store(false)
 	eventually(t, "the next leader has given it a vote", func() bool {
 		select {
 		case err := <-c.nodes[4].Failed():

@@ -89,13 +89,15 @@ type seams struct {
 	awaitSync     func(*journal.Journal, uint64) error
 	diskLow       func(*Node) bool
 	scrubDelay    time.Duration
+	raftTimeout   time.Duration
+	failoverStep  time.Duration
 }
 
 func realSeams() seams {
 	return seams{
 		wall: seam.Now, checkpointDue: snapshot.Due, encode: fsm.Frozen.Encode,
 		beforeAppend: func() error { return nil }, awaitSync: (*journal.Journal).AwaitSync,
-		diskLow: (*Node).diskLow, scrubDelay: firstScrubDelay,
+		diskLow: (*Node).diskLow, scrubDelay: firstScrubDelay, raftTimeout: raftTimeout, failoverStep: failoverStep,
 	}
 }
 

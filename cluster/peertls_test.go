@@ -20,7 +20,7 @@ func peerTLS(t *testing.T, dir string) func() *tls.Config {
 }
 
 func newSecuredCluster(t *testing.T, ca *pkitest.CA) *testCluster {
-	c := newCluster(t, 3)
+	c := newCluster(t, 3).steady()
 	for i := range c.configs {
 		c.configs[i].TLS = peerTLS(t, ca.Node(c.configs[i].Name))
 	}
@@ -28,6 +28,7 @@ func newSecuredCluster(t *testing.T, ca *pkitest.CA) *testCluster {
 }
 
 func TestThePeerPortAdmitsOnlyThisClustersNodes(t *testing.T) {
+	t.Parallel()
 	ca := pkitest.New(t, "")
 	c := newSecuredCluster(t, ca)
 	c.startAll()
@@ -69,6 +70,7 @@ func TestThePeerPortAdmitsOnlyThisClustersNodes(t *testing.T) {
 }
 
 func TestNodesThatDisagreeOnTLSSayWhy(t *testing.T) {
+	t.Parallel()
 	c := newSecuredCluster(t, pkitest.New(t, ""))
 	c.configs[1].TLS = peerTLS(t, pkitest.New(t, "").Node("n2"))
 	c.configs[2].TLS = nil

@@ -18,7 +18,7 @@ import (
 // stuckTransfer is twice as long as Raft gives a transfer of leadership. One to a
 // follower that hangs can outlast that, even for good and into later terms, and
 // meanwhile Raft refuses every proposal. Only a new Raft forgets it.
-const stuckTransfer = 4 * raftTimeout
+func (n *Node) stuckTransfer() time.Duration { return 4 * n.seams.raftTimeout }
 
 // reviewInterval is how often a leader checks its clock and its peers' versions.
 const reviewInterval = 5 * time.Second
@@ -54,7 +54,7 @@ func (n *Node) lead(ctx context.Context, c *consensus, term uint64) {
 			unstuck = time.Now()
 		case clock != nil:
 			unstuck = time.Now()
-		case time.Since(unstuck) > stuckTransfer:
+		case time.Since(unstuck) > n.stuckTransfer():
 			n.log.Warn("a transfer of leadership is stuck; starting Raft afresh")
 			c.end()
 			return

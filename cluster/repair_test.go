@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"raftmq/commands"
@@ -79,8 +80,9 @@ func (c *testCluster) checkpoint() {
 
 var rotten = []string{"first body", "second body", "third body"}
 
-// startWithBodies queues those bodies. The background scrub never begins.
+// startWithBodies queues those bodies in a steady cluster. The background scrub never begins.
 func (c *testCluster) startWithBodies() *testClient {
+	c.steady()
 	for i := range c.seams {
 		c.seams[i].scrubDelay = scrubInterval
 	}
@@ -269,23 +271,39 @@ func TestDamageThatPeersHaveDroppedCostsNoLaterEntry(t *testing.T) {
 	k.wantQueue(rotten...)
 }
 
+// strandable must come before the start. The function that it returns has the
+// leader alone store a put, and then kills every node.
+func (c *testCluster) strandable() (strand func(k *testClient, body string) journal.Scanned) {
+	var full [3]atomic.Bool
+	for i := range full {
+		c.refuseAppends(i, full[i].Load)
+	}
+	return func(k *testClient, body string) (entry journal.Scanned) {
+		c.t.Helper()
+		for i, node := range c.nodes {
+			full[i].Store(node != k.node)
+			defer full[i].Store(false)
+		}
+		j := k.node.dir.journal()
+		index := j.LastIndex() + 1
+		must(c.t, k.session.Submit(&commands.Envelope{Seq: k.seq + 1, Command: &commands.Put{Queue: "Q"}, Body: []byte(body)}))
+		eventually(c.t, "the leader has stored it", func() bool { return j.LastIndex() >= index })
+		for scanned, err := range j.Scan(index, index) {
+			must(c.t, err)
+			entry = scanned
+		}
+		c.stopAll()
+		return entry
+	}
+}
+
 func TestDamagedTailThatNoPeerHasIsCut(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t, 3)
+	strand := c.strandable()
 	k := c.startWithBodies()
 	leader := c.leader()
-	k.attach()
-	c.settle()
-	for i := range c.nodes {
-		if i != leader {
-			c.kill(i)
-		}
-	}
-	j := k.node.dir.journal()
-	last := j.LastIndex()
-	must(t, k.session.Submit(&commands.Envelope{Seq: k.seq + 1, Command: &commands.Put{Queue: "Q"}, Body: []byte("never committed")}))
-	eventually(t, "the leader has stored it", func() bool { return j.LastIndex() > last })
-	c.kill(leader)
+	strand(k, "never committed")
 	c.rot(leader, "never committed")
 	c.startAll()
 	c.wantEqualStates()
@@ -465,23 +483,18 @@ func TestRepairsGoOnBesideMuchDamageThatNoPeerCanRepair(t *testing.T) {
 func TestAFollowerGoesOnFromARottenEntryThatIsThePeersBase(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t, 3)
+	strand := c.strandable()
 	k := c.startWithBodies()
+	k.attach() // now, for the checkpoint must be the last entry
 	c.checkpoint()
 	c.settle()
 	victim := c.leader()
-	j, base := c.nodes[victim].dir.journal(), c.nodes[victim].applier.checkpoints.list()[0]
+	base := c.nodes[victim].applier.checkpoints.list()[0]
 	peers := []int{(victim + 1) % 3, (victim + 2) % 3}
-	for _, i := range peers {
-		c.kill(i)
+	entry := strand(k, "never committed")
+	if entry.Index != base.Index+1 {
+		t.Fatalf("entry %d does not follow the checkpoint, %d", entry.Index, base.Index)
 	}
-	must(t, k.session.Submit(&commands.Envelope{Seq: k.seq + 1, Command: &commands.Put{Queue: "Q"}, Body: []byte("never committed")}))
-	eventually(t, "the leader has stored it", func() bool { return j.LastIndex() > base.Index })
-	var entry journal.Scanned
-	for scanned, err := range j.Scan(base.Index+1, base.Index+1) {
-		must(t, err)
-		entry = scanned
-	}
-	c.kill(victim)
 	c.flip(entry.File, entry.Offset-2) // in the data of the one before
 
 	for _, i := range peers {

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"fmt"
+	"sync/atomic"
 	"testing"
 
 	"raftmq/commands"
@@ -12,8 +13,8 @@ import (
 
 // startWithNormalQueue leaves a non-persistent and a persistent message on Q,
 // which has NPMCLASS(NORMAL).
-func startWithNormalQueue(t *testing.T, size int) (*testCluster, *testClient) {
-	c := startCluster(t, size)
+func (c *testCluster) startWithNormalQueue() *testClient {
+	c.startAll()
 	k := c.client("a", 0)
 	k.do(&commands.Define{
 		Admin:    commands.Admin{Type: attr.QLocal, Name: "Q"},
@@ -22,7 +23,7 @@ func startWithNormalQueue(t *testing.T, size int) (*testCluster, *testClient) {
 	k.do(&commands.Put{Queue: "Q", Message: mq.Message{Persistence: mq.NotPersistent}}, "fleeting")
 	k.do(&commands.Put{Queue: "Q", Message: mq.Message{Persistence: mq.Persistent}}, "lasting")
 	c.settle()
-	return c, k
+	return k
 }
 
 func (c *testCluster) wantRestarts(want int) {
@@ -48,10 +49,12 @@ func (c *testCluster) wantRestarts(want int) {
 }
 
 func TestRestartOfTheWholeClusterDropsNonPersistentMessages(t *testing.T) {
+	t.Parallel()
 	for _, size := range []int{1, 3} {
 		t.Run(fmt.Sprint(size), func(t *testing.T) {
 			t.Parallel()
-			c, k := startWithNormalQueue(t, size)
+			c := newCluster(t, size).steady()
+			k := c.startWithNormalQueue()
 			c.wantRestarts(0)
 			c.stopAll()
 			c.startAll()
@@ -64,7 +67,8 @@ func TestRestartOfTheWholeClusterDropsNonPersistentMessages(t *testing.T) {
 
 func TestMajorityThatStartsAloneRecordsTheRestartOnce(t *testing.T) {
 	t.Parallel()
-	c, k := startWithNormalQueue(t, 3)
+	c := newCluster(t, 3).steady()
+	k := c.startWithNormalQueue()
 	c.stopAll()
 	c.start(0)
 	c.start(1)
@@ -78,7 +82,8 @@ func TestMajorityThatStartsAloneRecordsTheRestartOnce(t *testing.T) {
 
 func TestFailoverAndRollingRestartAreNoRestart(t *testing.T) {
 	t.Parallel()
-	c, k := startWithNormalQueue(t, 3)
+	c := newCluster(t, 3)
+	k := c.startWithNormalQueue()
 	c.kill(c.leader())
 	c.leader()
 	c.startAll()
@@ -93,13 +98,17 @@ func TestFailoverAndRollingRestartAreNoRestart(t *testing.T) {
 
 func TestOneNodeThatStayedUpPreventsARestart(t *testing.T) {
 	t.Parallel()
-	c, k := startWithNormalQueue(t, 3)
+	c := newCluster(t, 3)
+	k := c.startWithNormalQueue()
 	// The witness lacks an entry, so the node that leads next is one that has restarted.
 	leader := c.leader()
 	witness, other := (leader+1)%3, (leader+2)%3
 	c.kill(witness)
 	k.put("missed")
 	c.stopAll()
+	// Or it could get the entry from a leader that is soon lost, and then win.
+	var released atomic.Bool
+	c.refuseAppends(witness, func() bool { return !released.Load() })
 	c.start(witness)
 	c.nodes[witness].sawLeader(1) // as if it had been up, but cut off
 	c.start(leader)
@@ -108,5 +117,6 @@ func TestOneNodeThatStayedUpPreventsARestart(t *testing.T) {
 		t.Fatal("a node that lacks a committed entry was elected")
 	}
 	c.wantRestarts(0)
+	released.Store(true)
 	k.wantQueue("fleeting", "lasting", "missed")
 }

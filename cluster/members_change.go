@@ -68,7 +68,10 @@ func (n *Node) add(ctx context.Context, c *consensus, peer Peer) error {
 	case len(members) >= maxMembers:
 		return fmt.Errorf("a cluster has %d members at most", maxMembers)
 	}
-	switch f := n.ask(ctx, peer, surveyTimeout); {
+	// A refusal is final, so a node that is merely slow gets all the time there is.
+	switch f := n.ask(ctx, peer, changeTimeout); {
+	case f.err != nil && n.serving.Err() != nil:
+		return ErrNoLeader
 	case f.err != nil:
 		return fmt.Errorf("start the node first: %s", f.obstacle(identity{}))
 	case f.report.Identity.formed():
@@ -109,13 +112,10 @@ func (n *Node) remove(ctx context.Context, c *consensus, asked change) error {
 	case len(staying) == 0:
 		return fmt.Errorf("%s is the only voter", name)
 	}
-	able := 0
-	for _, f := range append(n.pollPeers(ctx), finding{report: n.report()}) {
-		if staying.has(f.report.Identity.ID) && !f.report.Abstains {
-			able++
+	if able := n.countAble(ctx, staying); able < majority(len(staying)) {
+		if n.serving.Err() != nil {
+			return ErrNoLeader
 		}
-	}
-	if able < majority(len(staying)) {
 		return fmt.Errorf("without %s there would be %d voters, of which only %d are up: that is no quorum", name, len(staying), able)
 	}
 	if name == n.config.Name {
@@ -132,6 +132,28 @@ func (n *Node) remove(ctx context.Context, c *consensus, asked change) error {
 	return nil
 }
 
+// countAble counts those voters that are up and can vote, until they are a majority.
+// So a slow one can be waited for, and a silent one that is not needed costs nothing.
+func (n *Node) countAble(ctx context.Context, voters roster) (able int) {
+	count := func(r report) {
+		if voters.has(r.Identity.ID) && !r.Abstains {
+			able++
+		}
+	}
+	own := n.report()
+	count(own)
+	for findings := n.survey(ctx, changeTimeout); able < majority(len(voters)); {
+		f, more := <-findings
+		if !more {
+			break
+		}
+		if f.inCluster(own.Identity) {
+			count(f.report)
+		}
+	}
+	return able
+}
+
 func (n *Node) dismiss(ctx context.Context, c *consensus, m member) error {
 	n.log.Info("removing a member", "member", m.ID)
 	return reconfigure(ctx, c.RemoveServer(raft.ServerID(m.ID), 0, 0))
@@ -141,15 +163,22 @@ func (n *Node) transfer(ctx context.Context, c *consensus, name string) error {
 	if name == n.config.Name {
 		return nil
 	}
-	candidates := slices.DeleteFunc(slices.Clone(c.members()), func(s raft.Server) bool { return name != "" && memberID(s.ID).name() != name })
-	successor, ok := c.transport.bestFollower(c.CurrentTerm(), candidates)
+	candidates := slices.DeleteFunc(slices.Clone(c.members()), func(s raft.Server) bool {
+		return memberID(s.ID) == c.self || name != "" && memberID(s.ID).name() != name
+	})
+	term := c.CurrentTerm()
+	// In this order, or a first answer that came between the two would count for neither.
+	early := c.transport.awaitsVoter(term, candidates)
+	successor, ok := c.transport.bestFollower(term, candidates)
 	switch {
-	case len(candidates) == 0:
+	case len(candidates) == 0 && name != "":
 		return fmt.Errorf("%.64q is not a member", name)
+	case !ok && early:
+		return ErrNoLeader
 	case !ok && name == "":
 		return errors.New("no other voter is up to take over")
 	case !ok:
-		return fmt.Errorf("%s cannot take over: it is down, or does not vote yet", name)
+		return fmt.Errorf("%s cannot take over: it is down, is behind, or does not vote yet", name)
 	}
 	n.log.Info("handing leadership over", "to", memberID(successor.ID).name())
 	return reconfigure(ctx, c.LeadershipTransferToServer(successor.ID, successor.Address))

@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hashicorp/raft"
+
 	"raftmq/internal/journal"
 )
 
@@ -115,6 +117,53 @@ func TestGrowAndShrink(t *testing.T) {
 	again.WasMember = true
 	must(t, c.nodes[1].askLeader(ctx, again))
 	k.wantQueue("from one", "from three", "without n1")
+}
+
+func TestATransferWaitsForAVoterThatTheNewLeaderHasNotHeardFrom(t *testing.T) {
+	t.Parallel()
+	var full atomic.Bool
+	c := newCluster(t, 3).steady()
+	c.refuseAppends(2, full.Load)
+	c.startAll()
+	c.lead(0)
+	c.settle()
+	full.Store(true)
+	c.client("a", 0) // an entry that n3 lacks, so it can confirm nothing to the next leader
+	must(t, c.nodes[1].TransferLeadership(t.Context(), "n2"))
+	toThird := change{Kind: transferLead, Peer: Peer{Name: "n3"}}
+	if err := c.nodes[1].change(toThird); !errors.Is(err, ErrNoLeader) {
+		t.Fatalf("got error %v, want one that is tried again", err)
+	}
+
+	transport, id := c.nodes[1].consensus.Load().transport, raft.ServerID(c.nodes[2].dir.stable.identity().ID)
+	term := leadershipOf(c.nodes[1]).Term
+	transport.mu.Lock()
+	transport.follower(id, term).since = time.Now().Add(-rpcTimeout) // it is not waited for without end
+	transport.mu.Unlock()
+	wantError(t, c.nodes[1].change(toThird), "n3 cannot take over")
+	full.Store(false)
+	c.lead(2)
+}
+
+func TestAChangeOfMembersWaitsForASlowReport(t *testing.T) {
+	t.Parallel()
+	var slow atomic.Bool
+	c := newCluster(t, 3).steady()
+	for i := range 2 {
+		c.seams[i].wall = func() time.Time {
+			if slow.Load() {
+				time.Sleep(surveyTimeout + surveyTimeout/10)
+			}
+			return time.Now()
+		}
+	}
+	c.startAll()
+	c.lead(2)
+	fourth := c.grow()
+	slow.Store(true) // all but the leader
+	must(t, c.nodes[2].AddMember(t.Context(), fourth))
+	must(t, c.nodes[2].RemoveMember(t.Context(), fourth.Name))
+	slow.Store(false)
 }
 
 func TestReformAfterALostQuorum(t *testing.T) {

@@ -60,6 +60,7 @@ var _ raft.WithPreVote = (*transport)(nil)
 // follower is what the leader has learnt about a peer in one term.
 type follower struct {
 	term             uint64
+	since            time.Time // when the leader first turned to it
 	match, matchTerm uint64    // the last entry that it has confirmed
 	told             uint64    // the commit index that it has been sent
 	fetches          uint64    // the base that it is fetching
@@ -221,7 +222,7 @@ func (t *transport) neededByFollowers() (index uint64, ok bool) {
 func (t *transport) follower(id raft.ServerID, term uint64) *follower {
 	f := t.followers[id]
 	if f == nil || f.term < term {
-		f = &follower{term: term, back: make(chan struct{}, 1), busy: make(chan struct{}, 1)}
+		f = &follower{term: term, since: time.Now(), back: make(chan struct{}, 1), busy: make(chan struct{}, 1)}
 		t.followers[id] = f
 	}
 	if f.term > term {
@@ -297,6 +298,17 @@ func (t *transport) bestFollower(term uint64, members []raft.Server) (best raft.
 		}
 	}
 	return best, most > 0
+}
+
+// awaitsVoter reports whether it is too early in the term to judge one of those
+// other voters, which has neither confirmed an entry nor been found down.
+func (t *transport) awaitsVoter(term uint64, others []raft.Server) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return slices.ContainsFunc(others, func(member raft.Server) bool {
+		f := t.followers[member.ID]
+		return member.Suffrage == raft.Voter && (f == nil || f.term != term || !f.down && f.match == 0 && time.Since(f.since) < rpcTimeout)
+	})
 }
 
 func (t *transport) RequestPreVote(id raft.ServerID, _ raft.ServerAddress, request *raft.RequestPreVoteRequest, response *raft.RequestPreVoteResponse) error {

@@ -48,7 +48,13 @@ func TestDamageToBoltNeverBringsBackAnOlderVote(t *testing.T) {
 		try(fmt.Sprint("cut-", page), sound[:page+410])
 		for offset := page; offset < page+32; offset++ { // the headers
 			damaged := slices.Clone(sound)
-			damaged[offset] ^= 1 << (offset % 7)
+			bit := offset % 7
+			if offset == page+31 {
+				// The top of a value's length, which Bolt allocates. 16 MiB is past the file's
+				// end too, and 1 GiB under the race detector stalls every test for seconds.
+				bit = 0
+			}
+			damaged[offset] ^= 1 << bit
 			try(fmt.Sprint("flip-", offset), damaged)
 		}
 	}

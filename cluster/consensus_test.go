@@ -110,6 +110,9 @@ func TestStuckTransferStopsNoNode(t *testing.T) {
 	eventually(t, "a transfer is stuck", func() bool {
 		stuck = c.leader()
 		r := c.nodes[stuck].consensus.Load()
+		// Both must fall in one term, so the second follows as soon as the first is over.
+		_ = await(r.ctx, r.LeadershipTransferToServer(raft.ServerID(successor), raft.ServerAddress(successor)))
+		time.Sleep(raftTimeout / 10)
 		r.LeadershipTransferToServer(raft.ServerID(successor), raft.ServerAddress(successor))
 		time.Sleep(3 * raftTimeout) // by when Raft has given it up
 		return errors.Is(await(r.ctx, r.Barrier(0)), raft.ErrLeadershipTransferInProgress)

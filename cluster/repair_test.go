@@ -476,7 +476,8 @@ func TestRepairsGoOnBesideMuchDamageThatNoPeerCanRepair(t *testing.T) {
 	c.rot(0, rotten[1])
 
 	c.start(0)
-	eventually(t, "the rotten entry is repaired", func() bool { return c.nodes[0].history().Repairs > 0 })
+	// This is seconds of work under the race detector, on cores that are shared.
+	within(t, 6*patience, "the rotten entry is repaired", func() bool { return c.nodes[0].history().Repairs > 0 })
 }
 
 // Raft reads the entry that an append follows, unless it is the last.

@@ -39,7 +39,7 @@ func TestClusterOfOneKeepsItsMessagesOverARestart(t *testing.T) {
 
 func TestThreeNodesFormAndReplicate(t *testing.T) {
 	t.Parallel()
-	c := startSteadyCluster(t, 3)
+	c := startSteadyThree(t)
 	k := c.client("a", 0)
 	k.define()
 	k.put("one")
@@ -110,7 +110,7 @@ func TestSurvivorsElectWithoutRaftsTimers(t *testing.T) {
 
 func TestAppendWaitsForAFollowerToComeBack(t *testing.T) {
 	t.Parallel()
-	c := startSteadyCluster(t, 3)
+	c := startSteadyThree(t)
 	c.settle()
 	leader := c.leader()
 	follower := (leader + 1) % 3
@@ -225,7 +225,7 @@ func TestCheckpointsAgreeAndRestart(t *testing.T) {
 
 func TestLeaseEndReturnsWhatASilentClientHeld(t *testing.T) {
 	t.Parallel()
-	c := startSteadyCluster(t, 3)
+	c := startSteadyThree(t)
 	silent := c.client("silent", commands.MinLease)
 	silent.define()
 	silent.put("held")
@@ -345,7 +345,7 @@ func TestNodeThatLostEntriesDoesNotVoteUntilItHasThemAgain(t *testing.T) {
 
 func TestDirectoryOfAnotherClusterStopsTheNode(t *testing.T) {
 	t.Parallel()
-	other := startSteadyCluster(t, 3)
+	other := startSteadyThree(t)
 	other.settle()
 	other.stopAll()
 	c := startCluster(t, 3)
@@ -384,7 +384,7 @@ func TestFailedProposalEndsSessionsAndServingBeginsAfresh(t *testing.T) {
 
 func TestRelay(t *testing.T) {
 	t.Parallel()
-	c := startSteadyCluster(t, 3)
+	c := startSteadyThree(t)
 	c.settle()
 	leader := c.leader()
 	if _, err := c.nodes[leader].DialLeader(t.Context(), commands.Origin{}); !errors.Is(err, ErrNoLeader) {
@@ -423,7 +423,7 @@ func TestRelay(t *testing.T) {
 
 func TestPeerPortTurnsAwayGarbageAndStrangers(t *testing.T) {
 	t.Parallel()
-	c := startSteadyCluster(t, 3)
+	c := startSteadyThree(t)
 	c.settle()
 	self := c.nodes[0].dir.stable.identity()
 	frame := func(h hello) string {

@@ -85,7 +85,7 @@ func TestHeartbeatWaitsForTheMainLoop(t *testing.T) {
 // hashicorp/raft#612: a pipeline can hang after a refused append.
 func TestReplicationIsNeverPipelined(t *testing.T) {
 	t.Parallel()
-	c := startSteadyCluster(t, 3)
+	c := startSteadyThree(t)
 	c.settle()
 	from, to := c.nodes[0].consensus.Load(), c.nodes[1].consensus.Load()
 	pipeline, err := from.transport.AppendEntriesPipeline(raft.ServerID(to.self), raft.ServerAddress(to.self))

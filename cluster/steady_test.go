@@ -26,8 +26,8 @@ func (c *testCluster) steady() *testCluster {
 	return c
 }
 
-func startSteadyCluster(t *testing.T, size int) *testCluster {
-	c := newCluster(t, size).steady()
+func startSteadyThree(t *testing.T) *testCluster {
+	c := newCluster(t, 3).steady()
 	c.startAll()
 	return c
 }

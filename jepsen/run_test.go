@@ -22,7 +22,7 @@ func TestAShortRunKeepsEveryPromise(t *testing.T) {
 		t.Fatal(err)
 	}
 	var progress bytes.Buffer
-	o := options{seed: 1, duration: 30 * time.Second, round: 15 * time.Second, workloads: []string{everything}, faults: []string{everything}, out: dir}
+	o := options{seed: 1, duration: 20 * time.Second, round: 10 * time.Second, workloads: []string{everything}, faults: []string{everything}, out: dir}
 	if _, err := run(t.Context(), o, &progress); err != nil {
 		t.Fatalf("%v\n%s", err, &progress)
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os/exec"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -234,18 +233,14 @@ func (r *rig) heaps(ctx context.Context) ([]int64, error) {
 	return heaps, nil
 }
 
-// residentBytes asks ps, which is the one way that Linux and macOS share.
+// residentBytes returns the memory that each node's process holds.
 func residentBytes(ctx context.Context, nodes Nodes) ([]int64, error) {
 	sizes := make([]int64, nodes.Len())
 	for i := range sizes {
-		output, err := exec.CommandContext(ctx, "ps", "-o", "rss=", "-p", strconv.Itoa(nodes.PID(i))).Output()
-		if err == nil {
-			sizes[i], err = strconv.ParseInt(strings.TrimSpace(string(output)), 10, 64)
+		var err error
+		if sizes[i], err = resident(ctx, nodes.PID(i)); err != nil {
+			return nil, fmt.Errorf("reading a node's resident memory: %w", err)
 		}
-		if err != nil {
-			return nil, fmt.Errorf("asking ps for a node's resident memory: %w", err)
-		}
-		sizes[i] <<= 10
 	}
 	return sizes, nil
 }

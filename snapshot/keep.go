@@ -8,8 +8,10 @@ import (
 )
 
 const (
-	// minLoggedBytes is about what a start replays in a second or two.
-	minLoggedBytes = 64 << 20
+	// A start replays either of these in a second or two. Small commands reach
+	// the second long before the first.
+	minLoggedBytes    = 64 << 20
+	minLoggedCommands = 150_000
 	// commandWeight is how many bytes cost about as much to handle as one command.
 	commandWeight = 1 << 10
 	// workPerCheckpointByte holds checkpoints to a small share of a node's work, so
@@ -21,7 +23,8 @@ const (
 // Due reports whether it is time for a checkpoint, given the bytes and commands
 // logged since the last one, and that one's size, which is 0 if there is none.
 func Due(bytes, commands, lastSize int64) bool {
-	return bytes >= minLoggedBytes && bytes+commandWeight*commands >= workPerCheckpointByte*lastSize
+	slowToReplay := bytes >= minLoggedBytes || commands >= minLoggedCommands
+	return slowToReplay && bytes+commandWeight*commands >= workPerCheckpointByte*lastSize
 }
 
 // Thin removes checkpoints so that they lie further apart the older they are,

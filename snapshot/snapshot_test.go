@@ -150,7 +150,9 @@ func TestDue(t *testing.T) {
 		bytes, commands, lastSize int64
 		want                      bool
 	}{
-		{1 << 20, 1 << 20, 0, false},
+		{63 << 20, 149_999, 0, false},
+		{12 << 20, 150_000, 0, true},
+		{12 << 20, 150_000, 100 << 20, false},
 		{64 << 20, 1, 0, true},
 		{400 << 20, 1 << 10, 100 << 20, false},
 		{2800 << 20, 1 << 10, 100 << 20, true},
